@@ -1,0 +1,1 @@
+"""Benchmarks that time temper beside its peers."""

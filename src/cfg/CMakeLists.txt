@@ -1,0 +1,1 @@
+temper_layer(cfg USES elf isa)

@@ -1,0 +1,9 @@
+# An object library, so that the linker keeps every command's registration.
+temper_layer(cli OBJECT LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
+temper_link_all_layers(temper_cli)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
+  TEMPER_VERSION="${PROJECT_VERSION}")
+
+add_executable(temper)
+target_link_libraries(temper PRIVATE temper_cli)
+set_target_properties(temper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

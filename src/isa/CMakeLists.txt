@@ -1,0 +1,1 @@
+temper_layer(isa USES support LIBRARIES Zydis::Zydis PkgConfig::capstone)

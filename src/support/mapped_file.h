@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+
+#include "support/bytes.h"
+
+namespace temper::support {
+
+// A regular file mapped read-only. Copies share the mapping.
+class MappedFile {
+ public:
+  static MappedFile open(const std::string& path);
+
+  Bytes bytes() const { return {data_.get(), size_}; }
+  mode_t mode() const { return mode_; }
+
+  // Drops the pages of `part` from resident memory. Reading them again maps them back.
+  void release(Bytes part) const;
+
+ private:
+  std::shared_ptr<const uint8_t> data_;
+  size_t size_ = 0;
+  mode_t mode_ = 0;
+};
+
+}  // namespace temper::support
