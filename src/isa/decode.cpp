@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "isa/aarch64/decode.h"
 #include "isa/x86/decode.h"
 
 namespace temper::isa {
@@ -11,8 +12,7 @@ Arch arch_of(uint16_t elf_machine) {
 }
 
 std::optional<Instruction> decode(Arch arch, support::Bytes code, uint64_t address) {
-  if (arch != Arch::X86_64) return std::nullopt;
-  return x86::decode(code, address);
+  return arch == Arch::X86_64 ? x86::decode(code, address) : aarch64::decode(code, address);
 }
 
 }  // namespace temper::isa
