@@ -32,6 +32,7 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
+add_subdirectory(runtime)
 # Each folder's CMakeLists.txt names the layers it may use.
 file(GLOB layer_files CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(layer_file IN LISTS layer_files)

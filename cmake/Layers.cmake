@@ -1,3 +1,11 @@
+# Makes the current folder's headers visible as "NAME/..." to whatever links TARGET.
+function(temper_expose_headers target name scope)
+  set(view ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
+  target_include_directories(${target} ${scope} ${view})
+endfunction()
+
 # temper_layer(NAME [OBJECT] [USES layer...] [LIBRARIES private-library...])
 #
 # Builds the current folder as the library temper_NAME. Its headers are visible as "NAME/..." only
@@ -11,10 +19,7 @@ function(temper_layer name)
     add_library(temper_${name} STATIC ${sources})
   endif()
 
-  set(view ${PROJECT_BINARY_DIR}/layers/${name})
-  file(MAKE_DIRECTORY ${view})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${name} SYMBOLIC)
-  target_include_directories(temper_${name} PUBLIC ${view})
+  temper_expose_headers(temper_${name} ${name} PUBLIC)
 
   list(TRANSFORM layer_USES PREPEND temper_)
   target_link_libraries(temper_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
