@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "support/bytes.h"
+
 namespace temper::profile {
 
 // The end of a branch that lies in another binary, the kernel or unknown code.
@@ -26,6 +28,30 @@ struct RangeCount {
 struct SampleCount {
   uint64_t address = 0;
   uint64_t count = 0;
+  // The sum of the samples' periods, in the event's own unit; `count` if none was recorded.
+  uint64_t period = 0;
+};
+
+// When execution was first seen at `address`: 1 + nanoseconds since the recording's first sample.
+// A function first ran at the least time among its addresses.
+struct FirstRun {
+  uint64_t address = 0;
+  uint64_t time = 0;
+};
+
+// How the simulated predictor fared on the conditional branch at `address`.
+struct PredictionCount {
+  uint64_t address = 0;
+  uint64_t executed = 0;
+  uint64_t mispredicts = 0;
+};
+
+// The sampled address, then return addresses outwards. Each run of frames in other code is one
+// kOutside.
+struct StackCount {
+  std::vector<uint64_t> frames;
+  uint64_t count = 0;
+  uint64_t period = 0;
 };
 
 // The best kind of counts at hand.
@@ -39,6 +65,19 @@ struct BinaryCounts {
   std::vector<RangeCount> ranges;
   // Plain samples, which came with no branch stack.
   std::vector<SampleCount> samples;
+  // The two addresses of each branch stack that lie in no range: newest target, oldest source.
+  std::vector<SampleCount> loose_ends;
+  std::vector<FirstRun> first_runs;
+  // Whether the hardware said which branches it mispredicted. If not, `mispredicts` are all 0.
+  bool has_mispredict_flags = false;
+  // Only with ReadOptions::simulate_predictor, or from a stored profile.
+  std::vector<PredictionCount> simulated;
+  // Only with ReadOptions::call_stacks, for samples that have a call chain.
+  std::vector<StackCount> stacks;
+  // Code whose exact counts are partial or unknown.
+  std::vector<support::AddressRange> partial;
+
+  bool is_empty() const { return branches.empty() && ranges.empty() && samples.empty(); }
 };
 
 }  // namespace temper::profile

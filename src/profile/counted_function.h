@@ -23,6 +23,13 @@ struct CountedFunction {
   support::IdVector<cfg::EdgeId, uint64_t> edge_counts;
   // Sorted by site, then target.
   std::vector<CallCount> calls;
+  // Of the branch that ends each block, on the scale of block_counts: the hardware's if
+  // BinaryCounts::has_mispredict_flags, else simulated ones. Empty if there are neither.
+  support::IdVector<cfg::BlockId, uint64_t> mispredicts;
+  // See FirstRun; 0 if unknown.
+  uint64_t first_run = 0;
+  // The exact counts were partial here, so the rest were inferred.
+  bool is_partial = false;
 };
 
 // The functions that have counts, in address order. Fragments are counted with their parents.

@@ -1,0 +1,1 @@
+temper_layer(perf USES support LIBRARIES PkgConfig::zstd)

@@ -1,0 +1,1 @@
+temper_layer(profile USES perf cfg LIBRARIES ZLIB::ZLIB)

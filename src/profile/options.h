@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace temper::profile {
+
+struct ReadOptions {
+  // Events to use, summed. If empty, the most useful one is chosen, with a warning.
+  std::vector<std::string> events;
+  // If either list has entries, a sample must match one of them.
+  std::vector<uint32_t> pids;
+  std::vector<std::string> commands;
+  // These fill BinaryCounts::stacks and ::simulated, and slow reading down.
+  bool call_stacks = false;
+  bool simulate_predictor = false;
+};
+
+}  // namespace temper::profile
