@@ -13,7 +13,7 @@ constexpr uint8_t kInstructionSize = 4;
 constexpr uint8_t kRegisterCondition = 16;
 
 // Every aligned word decodes: one that is not known to branch counts as going on to the next.
-// adrp has no target(), as it reaches further than an Instruction can say: see address_flow.h.
+// adrp has no target(), as it reaches further than an Instruction can say: see branch_target.h.
 std::optional<Instruction> decode(support::Bytes code, uint64_t address);
 
 }  // namespace temper::isa::aarch64
