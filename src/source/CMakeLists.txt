@@ -1,0 +1,1 @@
+temper_layer(source USES profile dwarf LIBRARIES ZLIB::ZLIB)
