@@ -1,1 +1,1 @@
-temper_layer(cfg USES elf isa)
+temper_layer(cfg USES unwind isa)

@@ -43,6 +43,30 @@ struct Block {
   support::AddressRange range() const { return {address, address + size}; }
 };
 
+// How an indirect jump picks its target: `anchor` plus an entry of the table, shifted left.
+struct TableShape {
+  uint32_t load = 0;  // the instruction that reads the entry, by its index in the graph
+  uint64_t address = 0;
+  uint64_t anchor = 0;
+  uint8_t entry_size = 0;
+  bool is_signed = true;
+  uint8_t shift = 0;
+  // The table and anchor are these on every path, and the entry serves nothing but the jump.
+  bool is_proven = false;
+  // How many entries the code seems to check for, or 0.
+  uint32_t checked_count = 0;
+  // How many entries the index can reach at most, or 0 if that is unknown.
+  uint32_t proven_count = 0;
+};
+
+struct JumpTable : TableShape {
+  uint32_t jump = 0;  // by its index in the graph
+  std::vector<uint64_t> targets;
+
+  // No index can fall outside `targets`.
+  bool is_bounded() const { return proven_count != 0 && proven_count <= targets.size(); }
+};
+
 // Why a function's code is not understood.
 enum class Doubt : uint8_t {
   None,
@@ -63,6 +87,8 @@ struct Graph {
   support::IdVector<BlockId, Block> blocks;
   // Grouped by source block. One pair of blocks has at most one edge of each kind.
   support::IdVector<EdgeId, Edge> edges;
+  // In the order of their jumps.
+  std::vector<JumpTable> tables;
   // With a doubt, the graph covers what could be decoded, and may have no blocks at all.
   Doubt doubt = Doubt::None;
 
@@ -78,6 +104,22 @@ struct Graph {
   std::optional<BlockId> block_starting_at(uint64_t address) const;
   // The instruction that starts at `address`, or null.
   const isa::Instruction* instruction_at(uint64_t address) const;
+  // The table that the block's last instruction jumps through, or null.
+  const JumpTable* table_of(BlockId id) const;
+
+  // The blocks sorted by address; empty when they are in that order already.
+  std::vector<BlockId> blocks_by_address;
+};
+
+// The edges into each block.
+class Predecessors {
+ public:
+  explicit Predecessors(const Graph& graph);
+  std::span<const EdgeId> of(BlockId block) const;
+
+ private:
+  std::vector<uint32_t> starts_;
+  std::vector<EdgeId> edges_;
 };
 
 // Safe to call from several threads. The graph of a Fragment covers that fragment alone.

@@ -30,11 +30,14 @@ struct Function {
   uint64_t address = 0;
   uint32_t size = 0;
   FunctionKind kind = FunctionKind::Normal;
+  // Found by decoding alone, so it may be a piece of a function, or data.
+  bool is_guessed = false;
 
   support::AddressRange range() const { return {address, address + size}; }
 };
 
-// Where the functions of a binary lie. Building one decodes no code.
+// Where the functions of a binary lie. Only code that has neither a symbol nor an unwind entry is
+// decoded to find out.
 class Program {
  public:
   // `debug_file`, if given, supplies the symbols that a stripped binary lacks.
@@ -56,6 +59,11 @@ class Program {
   std::span<const elf::Symbol> symbols(FunctionId id) const;
   // The preferred symbol, "callee@plt" for a stub, or else "sub_" and the address in hex.
   std::string name(FunctionId id) const;
+
+  // Whether a call can come back, as far as the callee's name and body tell.
+  bool may_return(const isa::Instruction& call) const;
+  // The address that the word at `place` holds once the binary is loaded.
+  std::optional<uint64_t> pointer_at(uint64_t place) const;
 
  private:
   struct Data;

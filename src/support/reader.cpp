@@ -4,7 +4,7 @@
 
 namespace temper::support {
 
-uint64_t Reader::uleb() {
+uint64_t Reader::long_uleb() {
   uint64_t value = 0;
   for (unsigned shift = 0; shift < 64; shift += 7) {
     const uint8_t byte = u8();

@@ -40,7 +40,7 @@ class Reader {
   uint16_t u16() { return read<uint16_t>(); }
   uint32_t u32() { return read<uint32_t>(); }
   uint64_t u64() { return read<uint64_t>(); }
-  uint64_t uleb();
+  uint64_t uleb() { return !at_end() && data_[offset_] < 0x80 ? data_[offset_++] : long_uleb(); }
   int64_t sleb();
   std::string_view c_string();
 
@@ -53,6 +53,7 @@ class Reader {
   [[noreturn]] void fail_damaged(std::string_view cause) const;
 
  private:
+  uint64_t long_uleb();
   [[noreturn]] void fail_short() const;
 
   Bytes data_;

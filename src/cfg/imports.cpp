@@ -1,0 +1,50 @@
+#include "cfg/imports.h"
+
+#include "elf/dynamic.h"
+#include "isa/decode.h"
+
+namespace temper::cfg {
+namespace {
+
+// The slot that the stub jumps through.
+std::optional<uint64_t> slot_of(const elf::Binary& binary, const Function& stub) {
+  const isa::Arch arch = isa::arch_of(binary.header().e_machine);
+  for (uint64_t address = stub.address; address < stub.range().end;) {
+    const auto instruction = isa::decode(arch, binary.bytes_from(address), address);
+    if (!instruction) break;
+    if (instruction->flow == isa::Flow::IndirectJump && instruction->is_relative) {
+      return instruction->target();
+    }
+    address = instruction->end();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_plt(const elf::Section& section) {
+  return section.is_code() && (section.name.starts_with(".plt") || section.name == ".iplt");
+}
+
+Imports find_imports(const elf::Binary& binary, std::span<const elf::Symbol> dynamic_symbols) {
+  Imports imports;
+  elf::for_each_relocation(binary, [&](const elf::Relocation& relocation) {
+    if (relocation.symbol == 0 || relocation.symbol >= dynamic_symbols.size()) return;
+    const elf::Section* section = binary.section_at(relocation.place);
+    if (section == nullptr || !section->name.starts_with(".got")) return;
+    imports.names[relocation.place] = dynamic_symbols[relocation.symbol].name;
+  });
+  for (const elf::Section& section : binary.sections()) {
+    if (!is_plt(section)) continue;
+    const uint32_t size = section.sh_entsize == 8 || section.sh_size % 16 != 0 ? 8 : 16;
+    for (uint64_t offset = 0; offset + size <= binary.contents(section).size(); offset += size) {
+      const Function stub{section.sh_addr + offset, size, FunctionKind::PltStub};
+      imports.stubs.push_back(stub);
+      const auto name = imports.names.find(slot_of(binary, stub).value_or(0));
+      if (name != imports.names.end()) imports.names.insert({stub.address, name->second});
+    }
+  }
+  return imports;
+}
+
+}  // namespace temper::cfg

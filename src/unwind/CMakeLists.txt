@@ -1,0 +1,1 @@
+temper_layer(unwind USES elf)
