@@ -264,8 +264,10 @@ class Builder {
       const Instruction& last = graph_.last_instruction(id);
       if (last.flow == Flow::IndirectJump && !last.is_relative) jumping.push_back(id);
     }
-    if (jumping.empty() || program_.arch() != isa::Arch::X86_64) return false;
-    const auto shapes = find_x86_table_shapes(program_, graph_, jumping);
+    if (jumping.empty()) return false;
+    const auto shapes = program_.arch() == isa::Arch::X86_64
+                            ? find_x86_table_shapes(program_, graph_, jumping)
+                            : find_aarch64_table_shapes(program_, graph_, jumping);
     const std::vector<uint64_t> starts = referenced_addresses(shapes);
 
     std::vector<JumpTable> tables;

@@ -1,6 +1,7 @@
 #include "cfg/imports.h"
 
 #include "elf/dynamic.h"
+#include "isa/aarch64/branch_target.h"
 #include "isa/decode.h"
 
 namespace temper::cfg {
@@ -9,6 +10,9 @@ namespace {
 // The slot that the stub jumps through.
 std::optional<uint64_t> slot_of(const elf::Binary& binary, const Function& stub) {
   const isa::Arch arch = isa::arch_of(binary.header().e_machine);
+  if (arch == isa::Arch::AArch64) {
+    return isa::aarch64::plt_slot(binary.bytes_from(stub.address), stub.address);
+  }
   for (uint64_t address = stub.address; address < stub.range().end;) {
     const auto instruction = isa::decode(arch, binary.bytes_from(address), address);
     if (!instruction) break;
@@ -18,6 +22,34 @@ std::optional<uint64_t> slot_of(const elf::Binary& binary, const Function& stub)
     address = instruction->end();
   }
   return std::nullopt;
+}
+
+std::vector<Function> x86_stubs(const elf::Section& section, support::Bytes code) {
+  const uint32_t size = section.sh_entsize == 8 || section.sh_size % 16 != 0 ? 8 : 16;
+  std::vector<Function> stubs;
+  for (uint64_t offset = 0; offset + size <= code.size(); offset += size) {
+    stubs.push_back({section.sh_addr + offset, size, FunctionKind::PltStub});
+  }
+  return stubs;
+}
+
+// Their size depends on the linker and on branch protection. Each ends with its jump and padding.
+std::vector<Function> aarch64_stubs(const elf::Section& section, support::Bytes code) {
+  std::vector<Function> stubs;
+  bool has_jumped = true;
+  for (uint64_t offset = 0; offset < code.size();) {
+    const auto next =
+        isa::decode(isa::Arch::AArch64, code.subspan(offset), section.sh_addr + offset);
+    if (!next) break;
+    if (has_jumped && (stubs.empty() || next->role != isa::Role::Padding)) {
+      stubs.push_back({next->address, 0, FunctionKind::PltStub});
+      has_jumped = false;
+    }
+    has_jumped |= next->ends_block();
+    stubs.back().size += next->length;
+    offset += next->length;
+  }
+  return stubs;
 }
 
 }  // namespace
@@ -36,9 +68,8 @@ Imports find_imports(const elf::Binary& binary, std::span<const elf::Symbol> dyn
   });
   for (const elf::Section& section : binary.sections()) {
     if (!is_plt(section)) continue;
-    const uint32_t size = section.sh_entsize == 8 || section.sh_size % 16 != 0 ? 8 : 16;
-    for (uint64_t offset = 0; offset + size <= binary.contents(section).size(); offset += size) {
-      const Function stub{section.sh_addr + offset, size, FunctionKind::PltStub};
+    const auto stubs_in = binary.header().e_machine == EM_AARCH64 ? aarch64_stubs : x86_stubs;
+    for (const Function& stub : stubs_in(section, binary.contents(section))) {
       imports.stubs.push_back(stub);
       const auto name = imports.names.find(slot_of(binary, stub).value_or(0));
       if (name != imports.names.end()) imports.names.insert({stub.address, name->second});

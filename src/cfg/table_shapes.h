@@ -12,5 +12,8 @@ namespace temper::cfg {
 std::vector<std::optional<TableShape>> find_x86_table_shapes(const Program& program,
                                                              const Graph& graph,
                                                              std::span<const BlockId> blocks);
+std::vector<std::optional<TableShape>> find_aarch64_table_shapes(const Program& program,
+                                                                 const Graph& graph,
+                                                                 std::span<const BlockId> blocks);
 
 }  // namespace temper::cfg

@@ -55,14 +55,11 @@ class Registers {
   }
 
   void note_bound(Word word) {
-    constexpr uint32_t kHigher = 8;
-    constexpr uint32_t kLowerOrSame = 9;
     if (word.matches(0x7fc0001f, 0x7100001f)) {  // cmp with an immediate
       compared_with_ = word.bits(21, 10);
-    } else if (word.matches(0xff000010, 0x54000000)) {
-      const bool is_bound = word.bits(3, 0) == kHigher || word.bits(3, 0) == kLowerOrSame;
-      if (is_bound) entry_count_ = compared_with_ + 1;
-    } else if (word.matches(0xfffffc1f, 0xd61f0000)) {  // br: the bound was for that switch
+    } else if (word.matches(0xff00001f, 0x54000008)) {  // b.hi
+      entry_count_ = compared_with_ + 1;
+    } else if (word.matches(0x1c000000, 0x14000000)) {  // any other branch
       entry_count_ = 0;
     }
   }
@@ -115,8 +112,8 @@ class Registers {
   support::Bytes code_;
   uint64_t start_;
   std::array<Value, 32> values_;
-  uint64_t compared_with_ = 0;
-  uint64_t entry_count_ = 0;
+  uint32_t compared_with_ = 0;
+  uint32_t entry_count_ = 0;
 };
 
 // Linkers' stubs are a few instructions that end in a jump through x16 or x17, the two registers
@@ -141,14 +138,6 @@ Value stub_destination(support::Bytes code, uint64_t address) {
 
 }  // namespace
 
-uint64_t JumpTable::target(const uint8_t* entry) const {
-  uint64_t value = 0;
-  std::memcpy(&value, entry, entry_size);
-  const unsigned unused_bits = 64 - 8 * entry_size;
-  if (is_signed) value = static_cast<int64_t>(value << unused_bits) >> unused_bits;
-  return base + (value << shift);
-}
-
 std::optional<JumpTable> find_jump_table(support::Bytes code, uint64_t address) {
   if (code.size() < kInstructionSize) return std::nullopt;
   // Far enough back for a table's address that was hoisted out of a loop, and no further, so that
@@ -161,7 +150,7 @@ std::optional<JumpTable> find_jump_table(support::Bytes code, uint64_t address) 
     registers.step(offset);
   }
   const auto* table = std::get_if<JumpTable>(&registers.first_source(registers.word_at(last)));
-  if (table == nullptr || table->entry_count == 0 || table->base == 0) return std::nullopt;
+  if (table == nullptr || (table->base == 0 && table->entry_size != 8)) return std::nullopt;
   return *table;
 }
 

@@ -11,16 +11,14 @@
 
 namespace temper::isa::aarch64 {
 
+// The jump goes to `base` plus an entry shifted left, or to the entry itself if that has 8 bytes.
 struct JumpTable {
   uint64_t address = 0;
-  uint64_t entry_count = 0;
+  uint32_t entry_count = 0;  // 0 if no check comes just before the jump
   uint8_t entry_size = 0;
   bool is_signed = false;
   uint8_t shift = 0;
   uint64_t base = 0;
-
-  // `entry` points at entry_size bytes of the table.
-  uint64_t target(const uint8_t* entry) const;
 };
 
 // The table behind the `br` that ends `code`, which is a function up to that instruction.
