@@ -19,6 +19,8 @@ MappedFile MappedFile::open(const std::string& path) {
   MappedFile mapped;
   mapped.size_ = status.st_size;
   mapped.mode_ = status.st_mode & ALLPERMS;
+  if (status.st_uid != geteuid()) mapped.mode_ &= ~S_ISUID;
+  if (status.st_gid != getegid()) mapped.mode_ &= ~S_ISGID;
   if (mapped.size_ == 0) return mapped;
   void* data = mmap(nullptr, mapped.size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (data == MAP_FAILED) fail_on_file(path, "read");
@@ -28,9 +30,11 @@ MappedFile MappedFile::open(const std::string& path) {
 }
 
 void MappedFile::release(Bytes part) const {
-  const uint64_t page = getpagesize();
-  const uint64_t begin = align_down(part.data() - data_.get(), page);
-  const uint64_t end = part.data() - data_.get() + part.size();
+  const auto offset =
+      reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(data_.get());
+  if (part.empty() || offset >= size_) return;
+  const uint64_t begin = align_down(offset, getpagesize());
+  const uint64_t end = offset + part.size();
   madvise(const_cast<uint8_t*>(data_.get()) + begin, end - begin, MADV_DONTNEED);
 }
 

@@ -15,9 +15,11 @@ class MappedFile {
   static MappedFile open(const std::string& path);
 
   Bytes bytes() const { return {data_.get(), size_}; }
-  mode_t mode() const { return mode_; }
+  // The file's permissions, less any set-id bit that would name someone else on a new file.
+  mode_t mode_for_copy() const { return mode_; }
 
-  // Drops the pages of `part` from resident memory. Reading them again maps them back.
+  // Drops the pages of `part` from resident memory, if they are this file's. Reading them again
+  // maps them back.
   void release(Bytes part) const;
 
  private:

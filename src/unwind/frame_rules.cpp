@@ -247,6 +247,12 @@ FrameState FrameRules::state_at(uint64_t address) const {
   return after == rows.begin() ? initial : after[-1].state;
 }
 
+support::AddressRange FrameRules::extent_of_row_at(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(rows, address, {}, &FrameRow::address);
+  return {after == rows.begin() ? 0 : after[-1].address,
+          after == rows.end() ? UINT64_MAX : after->address};
+}
+
 void FrameRules::encode_change(support::Writer& out, const FrameState& from,
                                const FrameState& to) const {
   encode_cfa(out, from, to, *this);

@@ -56,6 +56,8 @@ struct FrameRules {
   std::vector<support::Bytes> expressions;
 
   FrameState state_at(uint64_t address) const;
+  // The addresses around `address` that share its state.
+  support::AddressRange extent_of_row_at(uint64_t address) const;
   // Appends the instructions that turn one state into the other.
   void encode_change(support::Writer& out, const FrameState& from, const FrameState& to) const;
 };

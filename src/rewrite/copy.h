@@ -1,0 +1,71 @@
+#pragma once
+
+// A function's new code, complete but for the addresses that depend on where it is placed.
+
+#include <optional>
+#include <vector>
+
+#include "cfg/program.h"
+#include "passes/function.h"
+#include "unwind/exception_table.h"
+
+namespace temper::rewrite {
+
+// A place in a copy, or an address in the original binary.
+struct Label {
+  static constexpr uint32_t kOriginal = UINT32_MAX;
+
+  uint64_t offset = 0;
+  uint32_t part = kOriginal;
+};
+
+// A 32-bit field that is filled in when the code is placed.
+struct Fixup {
+  uint32_t offset = 0;
+  passes::Link link = passes::Link::None;  // None for a jump to another part of the copy
+  uint8_t distance_to_end = 0;             // from the field to the end of its instruction
+  uint16_t part = 0;
+  uint64_t target = 0;  // an address, a table's index, or an offset in `part`
+};
+
+struct CopiedCallSite {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+  std::optional<Label> landing_pad;
+  uint64_t action = 0;
+};
+
+struct CodePart {
+  std::vector<uint8_t> code;
+  std::vector<Fixup> fixups;
+  const unwind::Cie* cie = nullptr;  // null if the original had no unwind entry
+  std::vector<uint8_t> frame_instructions;
+  std::vector<CopiedCallSite> call_sites;
+  uint16_t region = 0;
+  uint8_t alignment = 1;
+  bool is_hot = true;
+};
+
+struct CopiedTable {
+  uint64_t original = 0;
+  uint64_t anchor = 0;
+  uint8_t entry_size = 0;
+  std::vector<Label> entries;
+};
+
+struct Copy {
+  cfg::FunctionId function{};
+  // The entry is the first byte of the first part.
+  std::vector<CodePart> parts;
+  std::vector<CopiedTable> tables;
+  // By region, without their call sites.
+  std::vector<std::optional<unwind::ExceptionTable>> exception_tables;
+  std::optional<uint64_t> patch_site;
+  // Parts of the original to fill with traps.
+  std::vector<support::AddressRange> trapped;
+};
+
+// Nothing if the function's unwind rules cannot be moved.
+std::optional<Copy> assemble(const passes::Function& function);
+
+}  // namespace temper::rewrite

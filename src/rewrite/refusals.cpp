@@ -1,0 +1,138 @@
+#include "rewrite/refusals.h"
+
+#include <algorithm>
+#include <array>
+
+#include "elf/dynamic.h"
+#include "elf/symbols.h"
+#include "rewrite/elf_writer.h"
+#include "support/error.h"
+
+namespace temper::rewrite {
+namespace {
+
+using support::fail;
+
+// A runtime that finds its own tables by return address, and would not know a copy's.
+struct Runtime {
+  std::string_view name;
+  std::array<std::string_view, 2> sections;
+  std::array<std::string_view, 2> symbols;  // prefixes
+  // Survives stripping. Spelled in two halves, so that temper is not taken for the runtime.
+  std::array<std::string_view, 2> message;
+};
+
+constexpr auto kRuntimes = std::to_array<Runtime>({
+    {"Go", {".gopclntab", ".go.buildinfo"}, {"runtime.findfunc"}, {}},
+    {"V8",
+     {},
+     {"v8_Default_embedded_blob_code_", "_ZN2v88internal7Isolate"},
+     {"Embedded blob checksum", " verification failed"}},
+    {"OCaml", {}, {"caml_call_gc", "caml_start_program"}, {"OCAMLRUN", "PARAM"}},
+    {"GHC", {}, {"stg_returnToStackTop", "stg_upd_frame_info"}, {"GHC", " RTS\0"}},
+    {"LLVM stack map", {".llvm_stackmaps", ".llvm_faultmaps"}, {}, {}},
+    {"XRay", {"xray_instr_map"}, {}, {}},
+});
+
+bool has_message(const elf::Binary& binary, const Runtime& runtime) {
+  const elf::Section* constants = binary.find_section(".rodata");
+  if (constants == nullptr || runtime.message[0].empty()) return false;
+  const std::string text = fmt::format("{}{}", runtime.message[0], runtime.message[1]);
+  const support::Bytes bytes = binary.contents(*constants);
+  return memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
+}
+
+bool uses(const elf::Binary& binary, const std::vector<elf::Symbol>& symbols,
+          const Runtime& runtime) {
+  const auto has_section = [&](std::string_view name) {
+    return !name.empty() && binary.find_section(name) != nullptr;
+  };
+  const auto has_symbol = [&](std::string_view prefix) {
+    return !prefix.empty() && std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {
+      return symbol.name.starts_with(prefix);
+    });
+  };
+  return std::ranges::any_of(runtime.sections, has_section) ||
+         std::ranges::any_of(runtime.symbols, has_symbol) || has_message(binary, runtime);
+}
+
+void refuse_runtimes(const elf::Binary& binary) {
+  std::vector<elf::Symbol> symbols = elf::read_symbols(binary, SHT_SYMTAB);
+  if (symbols.empty()) symbols = elf::read_symbols(binary, SHT_DYNSYM);
+  for (const Runtime& runtime : kRuntimes) {
+    if (!uses(binary, symbols, runtime)) continue;
+    fail(
+        "{}: holds {} code, which looks up its own addresses and cannot be moved; use the "
+        "compiler's own profile feedback",
+        binary.path(), runtime.name);
+  }
+  const bool is_loader = std::ranges::any_of(symbols, [](const elf::Symbol& symbol) {
+    return symbol.is_defined() && (symbol.name == "_rtld_global_ro" || symbol.name == "_dlstart");
+  });
+  if (is_loader) {
+    fail("{}: the dynamic loader cannot be rewritten; name a program or library", binary.path());
+  }
+}
+
+void refuse_changing_code(const elf::Binary& binary) {
+  const std::vector<Elf64_Dyn> dynamic = elf::read_dynamic(binary);
+  if (elf::find_dynamic(dynamic, DT_TEXTREL) ||
+      (elf::find_dynamic(dynamic, DT_FLAGS).value_or(0) & DF_TEXTREL) != 0) {
+    fail("{}: has text relocations, which would not reach the copied code; rebuild with -fPIC",
+         binary.path());
+  }
+  for (const Elf64_Phdr& segment : binary.segments()) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 &&
+        (segment.p_flags & PF_X) != 0) {
+      fail("{}: has writable code, which may change as it runs; link it with read-only code",
+           binary.path());
+    }
+  }
+}
+
+// A program that reads a payload from the end of its own file would find other bytes there.
+void refuse_appended_data(const elf::Binary& binary) {
+  uint64_t end = binary.header().e_shoff + binary.sections().size() * sizeof(Elf64_Shdr);
+  for (const elf::Section& section : binary.sections()) {
+    if (section.sh_type != SHT_NOBITS) end = std::max(end, section.sh_offset + section.sh_size);
+  }
+  for (const Elf64_Phdr& segment : binary.segments()) {
+    end = std::max(end, segment.p_offset + segment.p_filesz);
+  }
+  const support::Bytes rest = binary.bytes().subspan(std::min<size_t>(end, binary.bytes().size()));
+  if (std::ranges::any_of(rest, [](uint8_t byte) { return byte != 0; })) {
+    fail("{}: has {} bytes appended after the ELF file; rewrite it before they are added",
+         binary.path(), rest.size());
+  }
+}
+
+}  // namespace
+
+void refuse_unsupported(const elf::Binary& binary) {
+  const std::string& path = binary.path();
+  if (binary.header().e_machine != EM_X86_64) {
+    fail(
+        "{}: unsupported architecture: only x86-64 can be rewritten so far; for AArch64, feed the "
+        "compiler with 'temper export'",
+        path);
+  }
+  if (binary.sections().empty()) {
+    fail("{}: has no section headers; use the file as it was before packing or sstrip", path);
+  }
+  if (binary.find_section(kOriginNoteSection) != nullptr) {
+    fail("{}: temper has rewritten it already; use the original", path);
+  }
+  if (std::ranges::none_of(binary.sections(), [&](const elf::Section& section) {
+        return section.is_code() && !binary.bytes_from(section.sh_addr).empty();
+      })) {
+    fail("{}: holds no code; if it is a debug file, name the program itself", path);
+  }
+  if (first_free_address(binary) > INT64_MAX) {
+    fail("{}: a kernel cannot be rewritten; feed the compiler with 'temper export'", path);
+  }
+  refuse_runtimes(binary);
+  refuse_changing_code(binary);
+  refuse_appended_data(binary);
+}
+
+}  // namespace temper::rewrite

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "elf/binary.h"
+
+namespace temper::rewrite {
+
+// Fails, with the reason, unless the binary as a whole can be rewritten safely.
+void refuse_unsupported(const elf::Binary& binary);
+
+}  // namespace temper::rewrite
