@@ -22,10 +22,11 @@ class SampleFilter {
   std::vector<std::string> commands_;
 };
 
-// The arguments of a command that reads profiles of one binary: BIN, -p and the filters.
+// The arguments of a command that reads profiles of one binary: BIN, -p, --debug-file, the filters.
 struct ProfileInput {
   std::string binary;
   std::vector<std::string> profiles;
+  std::string debug_file;
   SampleFilter filter;
 
   // Returns the -p argument, which is required unless the caller says otherwise.

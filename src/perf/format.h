@@ -35,7 +35,6 @@ constexpr uint32_t kRecordAttr = 64;
 constexpr uint32_t kRecordTracingData = 66;
 constexpr uint32_t kRecordBuildId = 67;
 constexpr uint32_t kRecordFinishedRound = 68;
-constexpr uint32_t kRecordIdIndex = 69;
 constexpr uint32_t kRecordAuxTrace = 71;
 constexpr uint32_t kRecordEventUpdate = 78;
 constexpr uint32_t kRecordFeature = 80;

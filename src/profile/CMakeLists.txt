@@ -1,1 +1,1 @@
-temper_layer(profile USES perf cfg LIBRARIES ZLIB::ZLIB)
+temper_layer(profile USES perf cfg runtime LIBRARIES ZLIB::ZLIB PkgConfig::zstd)

@@ -38,6 +38,10 @@ struct Tally {
 
   uint64_t& operator[](Fate fate) { return parts[static_cast<size_t>(fate)]; }
   uint64_t operator[](Fate fate) const { return parts[static_cast<size_t>(fate)]; }
+  void move(uint64_t count, Fate from, Fate to) {
+    (*this)[from] -= count;
+    (*this)[to] += count;
+  }
   uint64_t total() const;
   // The fates that have a count.
   std::vector<Fate> fates() const;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <vector>
 
@@ -79,5 +81,21 @@ struct BinaryCounts {
 
   bool is_empty() const { return branches.empty() && ranges.empty() && samples.empty(); }
 };
+
+// Sorts each list and joins entries for the same addresses.
+void normalize(BinaryCounts& counts);
+
+// Both are normalized, and `into` stays so.
+void add(BinaryCounts& into, BinaryCounts more);
+
+// Passes every count through `new_count`.
+void rescale(BinaryCounts& counts, absl::FunctionRef<uint64_t(uint64_t)> new_count);
+
+// Gives each address a new one, or kOutside, which drops all but branches with another end.
+void translate(BinaryCounts& counts, absl::FunctionRef<uint64_t(uint64_t)> new_address);
+
+// Fail if the result does not fit.
+uint64_t checked_sum(uint64_t a, uint64_t b);
+uint64_t checked_product(uint64_t a, uint64_t b);
 
 }  // namespace temper::profile

@@ -6,8 +6,7 @@
 #include <string>
 
 #include "cfg/program.h"
-#include "cli/command.h"
-#include "profile/load.h"
+#include "cli/profile_input.h"
 
 namespace temper::cli {
 
@@ -18,7 +17,8 @@ class ExportFormat {
   // Adds the format's own options. Formats may share one by declaring the same name and type.
   virtual void declare(Arguments& /*arguments*/) {}
   // Runs before the profiles are read: the place to refuse a binary early, and to ask for more.
-  virtual void prepare(const cfg::Program& /*program*/, profile::ReadOptions& /*wanted*/) {}
+  virtual void prepare(const ProfileInput& /*input*/, const cfg::Program& /*program*/,
+                       profile::ReadOptions& /*wanted*/) {}
   // The bytes of the output file.
   virtual std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
                              Console& console) = 0;

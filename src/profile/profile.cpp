@@ -1,0 +1,104 @@
+#include "profile/profile.h"
+
+#include <algorithm>
+
+#include "perf/format.h"
+
+namespace temper::profile {
+
+Fate fate_of(ModuleKind kind) {
+  constexpr std::array kFates{Fate::OtherBinaries, Fate::Kernel, Fate::Jit, Fate::Unmapped};
+  return kFates[static_cast<size_t>(kind)];
+}
+
+ModuleKey ModuleKey::of(ModuleKind kind, std::string_view build_id, std::string_view path) {
+  ModuleKey key{kind, comparable_build_id(build_id)};
+  if (key.build_id.empty()) key.path = path;
+  return key;
+}
+
+std::string comparable_build_id(std::string_view hex) {
+  constexpr std::string_view kPadding = "00000000";
+  hex = hex.substr(0, 2 * perf::kMostBuildIdBytes);
+  while (hex.ends_with(kPadding)) hex.remove_suffix(kPadding.size());
+  return std::string(hex);
+}
+
+uint64_t Track::branches() const {
+  uint64_t total = 0;
+  for (const BranchCount& branch : counts.branches) {
+    if (branch.from != kOutside) total = checked_sum(total, branch.count);
+  }
+  return total;
+}
+
+Accounting Profile::accounting() const {
+  Accounting total{.lost_samples = lost_samples};
+  for (const auto& [name, event] : events) add(total, event);
+  return total;
+}
+
+void add(Accounting& into, const Accounting& more) {
+  std::ranges::transform(into.samples.parts, more.samples.parts, into.samples.parts.begin(),
+                         checked_sum);
+  std::ranges::transform(into.branches.parts, more.branches.parts, into.branches.parts.begin(),
+                         checked_sum);
+}
+
+void add(Track& into, Track more) {
+  add(into.counts, std::move(more.counts));
+  into.samples = checked_sum(into.samples, more.samples);
+  into.broken_ranges = checked_sum(into.broken_ranges, more.broken_ranges);
+}
+
+void add(Module& into, Module more) {
+  into.paths.merge(more.paths);
+  into.anchor = std::max(into.anchor, more.anchor);
+  into.load_bias = std::min(into.load_bias, more.load_bias);
+  for (auto& [event, track] : more.tracks) add(into.tracks[event], std::move(track));
+
+  std::vector<FunctionShape> functions;
+  std::set_union(std::move_iterator(into.functions.begin()),
+                 std::move_iterator(into.functions.end()),
+                 std::move_iterator(more.functions.begin()),
+                 std::move_iterator(more.functions.end()), std::back_inserter(functions));
+  into.functions = std::move(functions);
+}
+
+void add(Profile& into, Profile more) {
+  for (const auto& [name, event] : more.events) add(into.events[name], event);
+  for (auto& [key, module] : more.modules) add(into.modules[key], std::move(module));
+  into.lost_samples = checked_sum(into.lost_samples, more.lost_samples);
+}
+
+void multiply(Profile& profile, uint64_t weight) {
+  const auto weigh = [&](uint64_t count) { return checked_product(count, weight); };
+  for (auto& [name, event] : profile.events) {
+    for (uint64_t& part : event.samples.parts) part = weigh(part);
+    for (uint64_t& part : event.branches.parts) part = weigh(part);
+  }
+  for (auto& [key, module] : profile.modules) {
+    for (auto& [event, track] : module.tracks) {
+      rescale(track.counts, weigh);
+      track.samples = weigh(track.samples);
+      track.broken_ranges = weigh(track.broken_ranges);
+    }
+  }
+  profile.lost_samples = weigh(profile.lost_samples);
+}
+
+void add_counts(Profile& into, const ModuleKey& key, Module module) {
+  for (auto& [event, track] : module.tracks) {
+    track.samples = 0;
+    for (const SampleCount& sample : track.counts.samples) {
+      track.samples = checked_sum(track.samples, sample.count);
+    }
+    Accounting accounting;
+    accounting.samples[fate_of(key.kind)] = track.samples;
+    accounting.branches[fate_of(key.kind)] = track.branches();
+    add(into.events[event], accounting);
+  }
+  add(into.modules[key], std::move(module));
+}
+
+}  // namespace temper::profile
