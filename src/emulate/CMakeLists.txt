@@ -1,0 +1,1 @@
+temper_layer(emulate USES isa)

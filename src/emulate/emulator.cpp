@@ -1,0 +1,156 @@
+#include "emulate/emulator.h"
+
+#include <cpuid.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <csetjmp>
+#include <csignal>
+#include <cstring>
+
+#include "emulate/strings.h"
+#include "emulate/translator.h"
+#include "support/error.h"
+
+namespace temper::emulate {
+namespace {
+
+// Arithmetic and direction. Single-stepping and alignment checks must not carry over to temper.
+constexpr uint64_t kEmulatedFlags = 0xcd5;
+constexpr size_t kStateBitmapOffset = 512;
+constexpr uint64_t kEmulatedState = 0xe7;
+
+// A division by zero or a misaligned operand faults in translated code as it would in the thread.
+sigjmp_buf fault_exit;
+volatile sig_atomic_t in_translated_code = 0;
+
+void on_fault(int signal) {
+  if (in_translated_code != 0) {
+    in_translated_code = 0;
+    siglongjmp(fault_exit, 1);
+  }
+  std::signal(signal, SIG_DFL);
+}
+
+void catch_faults() {
+  // Translated code may have the thread's stack pointer loaded.
+  static std::array<uint8_t, 128 << 10> handler_stack;
+  const stack_t stack{.ss_sp = handler_stack.data(), .ss_size = handler_stack.size()};
+  sigaltstack(&stack, nullptr);
+
+  struct sigaction action{};
+  action.sa_handler = on_fault;
+  action.sa_flags = SA_ONSTACK | SA_NODEFER;
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+    sigaction(signal, &action, nullptr);
+    sigaddset(&faults, signal);
+  }
+  sigprocmask(SIG_UNBLOCK, &faults, nullptr);
+}
+
+bool has_xsave() {
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_OSXSAVE) != 0;
+}
+
+Pages<Machine> make_machine() {
+  if (!has_xsave()) support::fail("this processor lacks XSAVE, which the emulator needs");
+  Pages<Machine> machine = make_pages<Machine>();
+  if (mprotect(&machine->code, sizeof machine->code, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
+    support::fail("cannot make memory executable for the emulator: {}; allow temper 'execmem'",
+                  std::strerror(errno));
+  }
+  return machine;
+}
+
+}  // namespace
+
+class Emulator::Engine {
+ public:
+  Engine() { catch_faults(); }
+
+  Ending run(Process& process, const Registers& registers, size_t limit,
+             std::vector<Branch>& trace) {
+    memory_.reset(process);
+    translator_.begin_trace(process);
+    load(registers);
+    machine_->branches_left = limit;
+    resume_at(translator_.block_at(registers.ip));
+    const Ending ending = run_catching_faults();
+    read_log(limit, trace);
+    return ending;
+  }
+
+  void forget_code() { translator_.forget_code(); }
+
+ private:
+  void load(const Registers& registers) {
+    machine_->registers = registers;
+    machine_->registers.flags &= kEmulatedFlags;
+    uint8_t* bitmap = &machine_->registers.extended[kStateBitmapOffset];
+    support::store(bitmap, support::load<uint64_t>(bitmap) & kEmulatedState);
+  }
+
+  void resume_at(const uint8_t* block) {
+    machine_->resume_stack = machine_->empty_stack() - 1;
+    *machine_->resume_stack = reinterpret_cast<uint64_t>(block);
+  }
+
+  Ending run_catching_faults() {
+    if (sigsetjmp(fault_exit, 0) != 0) return Ending::Fault;
+    while (true) {
+      in_translated_code = 1;
+      translator_.routines().enter();
+      in_translated_code = 0;
+      if (machine_->request.need == Need::End) return machine_->request.ending;
+      if (!serve(machine_->request)) return Ending::Fault;
+    }
+  }
+
+  bool serve(Request request) {
+    Machine& machine = *machine_;
+    if (request.need == Need::Memory) {
+      const uint8_t* copy = memory_.locate(machine[request.gpr], request.size);
+      machine[request.gpr] = reinterpret_cast<uint64_t>(copy);
+      return copy != nullptr;
+    }
+    if (request.need == Need::Lookup) {
+      resume_at(translator_.look_up(machine.target));
+      return true;
+    }
+    auto* after_call = reinterpret_cast<uint8_t*>(*machine.resume_stack);
+    if (request.need == Need::Link) {
+      resume_at(translator_.link(after_call));
+      return true;
+    }
+    resume_at(after_call + sizeof(StringOperation));
+    return run_string(support::load<StringOperation>(after_call), machine, memory_);
+  }
+
+  void read_log(size_t limit, std::vector<Branch>& trace) const {
+    for (size_t index = limit; index > machine_->branches_left; --index) {
+      Branch branch = translator_.site(machine_->logged_sites[index]);
+      if (branch.to == Translator::kIndirect) branch.to = machine_->logged_targets[index];
+      trace.push_back(branch);
+    }
+  }
+
+  Pages<Machine> machine_ = make_machine();
+  ShadowMemory memory_{machine_->pages};
+  Translator translator_{*machine_, memory_};
+};
+
+Emulator::Emulator() : engine_(std::make_unique<Engine>()) {}
+Emulator::~Emulator() = default;
+
+Ending Emulator::run(Process& process, const Registers& registers, size_t limit,
+                     std::vector<Branch>& trace) {
+  if (limit == 0) return Ending::Complete;
+  return engine_->run(process, registers, std::min(limit, kLongestTrace), trace);
+}
+
+void Emulator::forget_code() { engine_->forget_code(); }
+
+}  // namespace temper::emulate

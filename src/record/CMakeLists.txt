@@ -1,0 +1,1 @@
+temper_layer(record USES perf emulate elf)

@@ -1,0 +1,55 @@
+#include "record/lookahead/address_space.h"
+
+#include <sys/mman.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+
+#include "record/procfs.h"
+
+namespace temper::record {
+
+bool Code::is_fixed() const {
+  const bool is_loaded = mapping.inode != 0 || mapping.path == "[vdso]";
+  return is_loaded && (mapping.protection & PROT_WRITE) == 0 && mapping.flags == MAP_PRIVATE;
+}
+
+std::vector<Code> AddressSpace::refresh(pid_t tid) {
+  tid_ = tid;
+  std::string lines = read_code_lines(tid);
+  if (lines == lines_) return {};
+  lines_ = std::move(lines);
+
+  std::vector<Code> appeared;
+  const std::vector<Code> before = std::exchange(code_, {});
+  for (const perf::CodeMapping& mapping : parse_mappings(lines_)) {
+    const auto old = std::ranges::lower_bound(
+        before, mapping.range.begin, {}, [](const Code& code) { return code.mapping.range.begin; });
+    if (old != before.end() && old->mapping == mapping) {
+      code_.push_back(*old);
+    } else {
+      code_.push_back({mapping, FileVersion::of(reachable_path(tid, mapping))});
+      appeared.push_back(code_.back());
+    }
+  }
+  return appeared;
+}
+
+bool AddressSpace::maps(const FileVersion& file) const {
+  return std::ranges::any_of(code_, [&](const Code& code) { return code.file.is_same_file(file); });
+}
+
+bool AddressSpace::read_page(uint64_t address, uint8_t* into) {
+  const iovec ours{into, emulate::kPageSize};
+  const iovec theirs{reinterpret_cast<void*>(address), emulate::kPageSize};
+  return process_vm_readv(tid_, &ours, 1, &theirs, 1, 0) == emulate::kPageSize;
+}
+
+emulate::CodeKind AddressSpace::code_at(uint64_t address) {
+  const auto code = std::ranges::upper_bound(
+      code_, address, {}, [](const Code& code) { return code.mapping.range.end; });
+  if (code == code_.end() || !code->mapping.range.contains(address)) return emulate::CodeKind::None;
+  return code->is_fixed() ? emulate::CodeKind::Fixed : emulate::CodeKind::Changing;
+}
+
+}  // namespace temper::record

@@ -1,0 +1,55 @@
+#include "record/lookahead/pace.h"
+
+#include <algorithm>
+
+namespace temper::record {
+namespace {
+
+constexpr double kDefaultFrequency = 50;
+// At the default rate, the share of a thread's time that stops may take.
+constexpr double kCostLimit = 0.025;
+// The part of a stop that the tracer cannot time: the signal, two wake-ups and cooled caches.
+constexpr double kUnseenCost = 60e3;
+constexpr double kCostMemory = 64;  // samples
+
+// When fitting the rate to the run, the period is this share of the run so far, until it reaches
+// the one asked for...
+constexpr double kEarlyShare = 1.0 / 128;
+constexpr double kShortestPeriod = 20e3;
+// ...and grows again, in step with the run, once there are this many branches.
+constexpr double kAmpleBranches = 200e6;
+
+}  // namespace
+
+Pace::Pace(const Options& options)
+    : asked_period_(1e9 / (options.frequency ? *options.frequency : kDefaultFrequency)),
+      limits_cost_(!options.frequency),
+      fits_run_(options.fits_rate_to_run) {}
+
+uint64_t Pace::period() const {
+  if (limits_cost_) return std::max(asked_period_, recent_cost_ / kCostLimit);
+  if (!fits_run_) return asked_period_;
+  const double surplus = std::max(1.0, branches_ / kAmpleBranches);
+  return std::min(std::max(run_time_ * kEarlyShare, kShortestPeriod),
+                  asked_period_ * surplus * surplus * surplus);
+}
+
+uint64_t Pace::interval_between(double least, double most) {
+  // A period of 0 would turn the kernel's clock off.
+  return 1 + period() * std::uniform_real_distribution(least, most)(random_);
+}
+
+uint64_t Pace::first_interval() { return interval_between(0, 1); }
+uint64_t Pace::next_interval() { return interval_between(0.75, 1.25); }
+
+void Pace::count_sample() {
+  run_time_ += period();
+  recent_cost_ -= recent_cost_ / kCostMemory;
+}
+
+void Pace::count_stop(uint64_t duration, uint64_t branches) {
+  recent_cost_ += (duration + kUnseenCost) / kCostMemory;
+  branches_ += branches;
+}
+
+}  // namespace temper::record

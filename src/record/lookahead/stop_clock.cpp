@@ -1,0 +1,56 @@
+#include "record/lookahead/stop_clock.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "record/perf_events.h"
+
+namespace temper::record {
+namespace {
+
+bool signal_on_activity(int descriptor, f_owner_ex receiver, int signal) {
+  return fcntl(descriptor, F_SETSIG, signal) == 0 &&
+         fcntl(descriptor, F_SETOWN_EX, &receiver) == 0 && fcntl(descriptor, F_SETFL, O_ASYNC) == 0;
+}
+
+}  // namespace
+
+StopGuard::StopGuard(pid_t pid) : pid_(pid) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  ends_ = {support::Descriptor(ends[0]), support::Descriptor(ends[1])};
+  arm(true);
+}
+
+void StopGuard::arm(bool is_armed) {
+  for (const support::Descriptor& end : ends_) {
+    if (is_armed) {
+      signal_on_activity(end.get(), {F_OWNER_PID, pid_}, SIGCONT);
+    } else {
+      fcntl(end.get(), F_SETFL, 0);
+    }
+  }
+}
+
+int StopGuard::highest_descriptor() const { return std::max(ends_[0].get(), ends_[1].get()); }
+
+StopClock::StopClock(pid_t tid, uint64_t interval, const StopGuard& guard) {
+  errno = EMFILE;
+  if (guard.highest_descriptor() < 0) return;
+  support::Descriptor event = open_event(user_clock(interval), tid, -1);
+  if (event && event.get() < guard.highest_descriptor()) {
+    event = support::Descriptor(fcntl(event.get(), F_DUPFD_CLOEXEC, guard.highest_descriptor()));
+  }
+  if (event && signal_on_activity(event.get(), {F_OWNER_TID, tid}, SIGSTOP)) {
+    event_ = std::move(event);
+  }
+}
+
+void StopClock::restart(uint64_t interval) const {
+  ioctl(event_.get(), PERF_EVENT_IOC_PERIOD, &interval);
+}
+
+}  // namespace temper::record

@@ -1,0 +1,85 @@
+#include "record/lookahead/trace_taker.h"
+
+#include <algorithm>
+
+#include "record/perf_events.h"
+
+namespace temper::record {
+namespace {
+
+perf_event_attr describe_event(uint64_t period) {
+  perf_event_attr event = user_clock(period);
+  event.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY;
+  return event;
+}
+
+perf::Origin origin_now(pid_t pid, pid_t tid) {
+  return {static_cast<uint32_t>(pid), static_cast<uint32_t>(tid), now()};
+}
+
+}  // namespace
+
+TraceTaker::TraceTaker(const Options& options, uint64_t period, support::OutputFile& output)
+    : writer_(output, describe_event(period)), trace_length_(options.trace_length) {
+  if (!options.focus.empty()) focus_ = FileVersion::of(options.focus);
+}
+
+void TraceTaker::note_thread(pid_t tid, const TaskStatus& status, bool is_new) {
+  const pid_t parent = tid == status.pid ? status.parent : status.pid;
+  if (is_new) writer_.fork(origin_now(status.pid, tid), parent, parent);
+  writer_.name(origin_now(status.pid, tid), status.name, false);
+}
+
+void TraceTaker::note_exec(pid_t pid, const TaskStatus& status) {
+  processes_.erase(pid);
+  writer_.name(origin_now(pid, pid), status.name, true);
+}
+
+void TraceTaker::note_process_end(pid_t pid) { processes_.erase(pid); }
+
+TraceTaker::Taken TraceTaker::take(pid_t pid, const StoppedThread& thread, size_t length) {
+  if (!thread.is_64_bit() || !thread.goes_straight_on()) return {};
+  const pid_t tid = thread.tid();
+  const auto [entry, is_new] = processes_.try_emplace(pid);
+  Process& process = entry->second;
+  if (is_new) process.program = FileVersion::of(proc_path(tid, "exe"));
+
+  for (const Code& code : process.space.refresh(tid)) {
+    const std::string& build_id = build_ids_.of(reachable_path(tid, code.mapping));
+    writer_.mapping(origin_now(pid, tid), code.mapping, build_id);
+  }
+  if ((focus_ && !process.space.maps(*focus_)) || !thread.read_registers(registers_)) return {};
+
+  origin_ = origin_now(pid, tid);
+  emulate::Emulator& emulator = emulators_.emulator_for(process.program, process.space);
+  const emulate::Ending ending = emulator.run(process.space, registers_, length, trace_);
+  return {trace_.size(), ending == emulate::Ending::SystemCall};
+}
+
+// A trace too long for one sample is cut into several that share no branch. Readers then count
+// every branch once, and miss only the straight run at each cut: one in 2,720.
+void TraceTaker::write_trace(uint64_t period) {
+  for (std::span<const emulate::Branch> rest = trace_; !rest.empty();) {
+    const auto part = rest.first(std::min(rest.size(), perf::RecordingWriter::kLongestStack));
+    rest = rest.subspan(part.size());
+    stack_.resize(part.size());
+    std::ranges::transform(part, stack_.rbegin(), [](const emulate::Branch& branch) {
+      return perf::BranchEntry{.from = branch.from, .to = branch.to};
+    });
+    const uint64_t share = std::max<uint64_t>(1, period * part.size() / trace_length_);
+    writer_.sample(origin_, part.back().to, share, stack_);
+    writer_.flush_if_large();
+    ++samples_;
+  }
+  branches_ += trace_.size();
+  trace_.clear();
+  writer_.flush_if_large();
+}
+
+void TraceTaker::finish(Outcome& outcome) {
+  writer_.finish();
+  outcome.samples = samples_;
+  outcome.branches = branches_;
+}
+
+}  // namespace temper::record

@@ -1,0 +1,141 @@
+#include "record/procfs.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <climits>
+#include <map>
+
+namespace temper::record {
+namespace {
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (size_t end = 0; (end = text.find('\n')) != text.npos; text.remove_prefix(end + 1)) {
+    lines.push_back(text.substr(0, end));
+  }
+  return lines;
+}
+
+// Takes a number, and the separator after it, off the front of `text`.
+uint64_t take_number(std::string_view& text, int base) {
+  uint64_t number = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), number, base).ptr;
+  text.remove_prefix(std::min<size_t>(end - text.data() + 1, text.size()));
+  return number;
+}
+
+perf::CodeMapping parse_mapping(std::string_view line) {
+  perf::CodeMapping mapping{.range = {take_number(line, 16), take_number(line, 16)}};
+  mapping.protection =
+      PROT_EXEC | (line.at(0) == 'r' ? PROT_READ : 0) | (line.at(1) == 'w' ? PROT_WRITE : 0);
+  mapping.flags = line.at(3) == 's' ? MAP_SHARED : MAP_PRIVATE;
+  line = line.substr(5);
+  mapping.offset = take_number(line, 16);
+  mapping.device_major = take_number(line, 16);
+  mapping.device_minor = take_number(line, 16);
+  mapping.inode = take_number(line, 10);
+  const size_t path = line.find_first_not_of(' ');
+  mapping.path = path == line.npos
+                     ? "//anon"  // as the kernel tells perf
+                     : absl::StrReplaceAll(std::string(line.substr(path)), {{"\\012", "\n"}});
+  return mapping;
+}
+
+}  // namespace
+
+std::string proc_path(pid_t tid, std::string_view entry) {
+  return fmt::format("/proc/{}/{}", tid, entry);
+}
+
+std::string read_whole(const std::string& path) {
+  const support::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 16384> part;
+  for (ssize_t size = 0; (size = read(file.get(), part.data(), part.size())) > 0;) {
+    text.append(part.data(), size);
+  }
+  return text;
+}
+
+std::string read_link(const std::string& path) {
+  std::array<char, PATH_MAX> target;
+  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+  return {target.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
+std::vector<int> numbered_entries(const std::string& folder) {
+  std::vector<int> numbers;
+  DIR* listing = opendir(folder.c_str());
+  if (listing == nullptr) return numbers;
+  while (const dirent* entry = readdir(listing)) {
+    if (int number = 0; absl::SimpleAtoi(entry->d_name, &number)) numbers.push_back(number);
+  }
+  closedir(listing);
+  return numbers;
+}
+
+std::optional<TaskStatus> read_status(pid_t tid) {
+  const std::string text = read_whole(proc_path(tid, "status"));
+  if (text.empty()) return std::nullopt;
+  TaskStatus status;
+  for (const std::string_view line : lines_of(text)) {
+    const std::string_view key = line.substr(0, line.find(':'));
+    std::string_view value = line.substr(std::min(key.size() + 2, line.size()));
+    if (key == "Name") status.name = value;
+    if (key == "State") status.state = value.at(0);
+    if (key == "Tgid") status.pid = take_number(value, 10);
+    if (key == "PPid") status.parent = take_number(value, 10);
+    if (key == "TracerPid") status.tracer = take_number(value, 10);
+    if (key == "SigPnd") status.pending_signals = take_number(value, 16);
+  }
+  return status;
+}
+
+bool has_live_thread(pid_t pid) {
+  return std::ranges::any_of(numbered_entries(proc_path(pid, "task")), [](pid_t tid) {
+    const std::optional<TaskStatus> status = read_status(tid);
+    return status && !status->is_dead();
+  });
+}
+
+std::vector<pid_t> threads_under(pid_t pid) {
+  // Not every kernel has /proc/PID/task/TID/children.
+  std::map<pid_t, std::vector<pid_t>> children;
+  for (const pid_t other : numbered_entries("/proc")) {
+    const std::optional<TaskStatus> status = read_status(other);
+    if (status && other != getpid()) children[status->parent].push_back(other);
+  }
+  std::vector<pid_t> processes = {pid};
+  std::vector<pid_t> threads;
+  for (size_t next = 0; next < processes.size(); ++next) {
+    const pid_t process = processes[next];
+    for (const pid_t tid : numbered_entries(proc_path(process, "task"))) threads.push_back(tid);
+    for (const pid_t child : std::exchange(children[process], {})) processes.push_back(child);
+  }
+  return threads;
+}
+
+std::string read_code_lines(pid_t tid) {
+  const std::string maps = read_whole(proc_path(tid, "maps"));
+  std::string code;
+  for (const std::string_view line : lines_of(maps)) {
+    if (line.at(line.find(' ') + 3) == 'x') code.append(line).push_back('\n');
+  }
+  return code;
+}
+
+std::vector<perf::CodeMapping> parse_mappings(std::string_view lines) {
+  std::vector<perf::CodeMapping> mappings;
+  for (const std::string_view line : lines_of(lines)) mappings.push_back(parse_mapping(line));
+  return mappings;
+}
+
+}  // namespace temper::record

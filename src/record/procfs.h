@@ -1,0 +1,42 @@
+#pragma once
+
+// What /proc says about tasks. Any of them may vanish at any moment, and then reads as empty.
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "perf/recording_writer.h"
+
+namespace temper::record {
+
+// "/proc/TID/ENTRY".
+std::string proc_path(pid_t tid, std::string_view entry);
+std::string read_whole(const std::string& path);
+std::string read_link(const std::string& path);
+std::vector<int> numbered_entries(const std::string& folder);
+
+struct TaskStatus {
+  std::string name;
+  char state = 0;
+  pid_t pid = 0;  // of the process that the thread belongs to
+  pid_t parent = 0;
+  pid_t tracer = 0;
+  uint64_t pending_signals = 0;  // for this thread alone
+
+  bool is_dead() const { return state == 'Z' || state == 'X'; }
+};
+
+std::optional<TaskStatus> read_status(pid_t tid);
+bool has_live_thread(pid_t pid);
+// The threads of a process and of all its descendants, bar this process; parents come first.
+std::vector<pid_t> threads_under(pid_t pid);
+
+// The lines of /proc/TID/maps that are executable, and their meaning.
+std::string read_code_lines(pid_t tid);
+std::vector<perf::CodeMapping> parse_mappings(std::string_view lines);
+
+}  // namespace temper::record
