@@ -16,12 +16,6 @@ uint64_t total_of(const std::vector<SampleCount>& samples) {
   return total;
 }
 
-bool can_branch(const std::optional<isa::Instruction>& source, uint64_t target) {
-  if (!source || !source->is_branch()) return false;
-  const bool is_direct = source->is_direct_jump() || source->flow == isa::Flow::Call;
-  return !is_direct || source->target() == target;
-}
-
 // An interrupt or a system call can leave the binary from any instruction, so only branches that
 // stay inside are tested.
 void drop_refuted_branches(std::vector<BranchCount>& branches, const elf::Binary& binary,
@@ -34,7 +28,7 @@ void drop_refuted_branches(std::vector<BranchCount>& branches, const elf::Binary
     if (std::exchange(decoded_at, branch.from) != branch.from) {
       source = isa::decode(arch, binary.bytes_from(branch.from), branch.from);
     }
-    const bool is_refuted = !can_branch(source, branch.to);
+    const bool is_refuted = !source || !can_branch(*source, branch.to);
     agreement.note(branch.count, is_refuted);
     return is_refuted;
   });
@@ -70,6 +64,12 @@ void test_samples(const std::vector<SampleCount>& samples, const cfg::Program& p
 }
 
 }  // namespace
+
+bool can_branch(const isa::Instruction& source, uint64_t target) {
+  if (!source.is_branch()) return false;
+  const bool is_direct = source.is_direct_jump() || source.flow == isa::Flow::Call;
+  return !is_direct || source.target() == target;
+}
 
 void Agreement::note(uint64_t count, bool is_refuted) {
   if (count == 0) return;

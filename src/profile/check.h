@@ -6,6 +6,8 @@
 
 namespace temper::profile {
 
+bool can_branch(const isa::Instruction& source, uint64_t target);
+
 struct Agreement {
   // Counts that the code could have refuted, and those that it did.
   uint64_t tested = 0;

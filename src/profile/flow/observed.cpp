@@ -153,7 +153,10 @@ void add_traces(const cfg::Graph& graph, const Stretch& stretch, const BinaryCou
     observed.blocks[id].mean = std::ceil(sum / block.instruction_count);
     if (coverage.runs[last] == 0) continue;
     if (const std::optional<EdgeId> edge = fall_through_of(graph, id)) {
-      observed.edges[*edge] = coverage.runs[last] - std::min(taken, coverage.ends[last]);
+      // Exact counts may come as one range for each block, and then none crosses the edge.
+      const uint64_t ended = coverage.ends[last];
+      const bool is_exact = counts.evidence == Evidence::Exact;
+      observed.edges[*edge] = coverage.runs[last] - (is_exact ? std::min(taken, ended) : ended);
     }
   }
 }
@@ -217,10 +220,12 @@ void Observer::add_arrivals(const cfg::Graph& graph, Observed& observed) const {
     const auto arrived = arrivals_.find(graph.blocks[id].address);
     const EdgeId fall = fall_into[id];
     const bool has_fall = fall != support::kNone<EdgeId>;
-    const uint64_t not_fallen =
-        surplus(observed.blocks[id].first, has_fall ? observed.edges[fall] : 0);
-    const uint64_t extra =
-        surplus(std::max(not_fallen, arrived == arrivals_.end() ? 0 : arrived->second), jumped[id]);
+    uint64_t extra = arrived == arrivals_.end() ? 0 : arrived->second;
+    if (counts_.evidence == Evidence::Exact) {
+      extra =
+          std::max(extra, surplus(observed.blocks[id].first, has_fall ? observed.edges[fall] : 0));
+    }
+    extra = surplus(extra, jumped[id]);
     if (extra == 0) continue;
     if (has_fall && graph.last_instruction(graph.edges[fall].from).is_call()) {
       observed.edges[fall] += extra;
