@@ -108,7 +108,6 @@ bool has_inner_target(const cfg::Graph& graph, AddressRange inside) {
 std::optional<std::string_view> find_obstacle(const cfg::Program& program, const cfg::Graph& graph,
                                               const References& references) {
   const cfg::FunctionKind kind = program[graph.function].kind;
-  if (kind == cfg::FunctionKind::PltStub) return "is a PLT stub";
   if (kind == cfg::FunctionKind::Fragment) return "is a fragment of an unknown function";
   if (graph.doubt != cfg::Doubt::None) return cfg::describe(graph.doubt);
   if (std::ranges::any_of(program.symbols(graph.function), is_debugger_hook)) {

@@ -1,87 +1,69 @@
 #include "rewrite/optimize.h"
 
+#include <numeric>
+
 #include "passes/function_order.h"
 #include "passes/shuffle.h"
+#include "rewrite/copier.h"
 #include "rewrite/link.h"
 #include "rewrite/obstacles.h"
-#include "support/parallel.h"
 
 namespace temper::rewrite {
 namespace {
 
-double executed_instructions(const profile::CountedFunction& function) {
-  double sum = 0;
-  for (const cfg::BlockId id : function.graph.blocks.ids()) {
-    sum += static_cast<double>(function.block_counts[id]) *
-           function.graph.blocks[id].instruction_count;
+Result link_in_order(const cfg::Program& program, Copies made, const std::vector<uint32_t>& order) {
+  std::vector<Copy> ordered;
+  for (const uint32_t index : order) {
+    if (made.copies[index]) ordered.push_back(std::move(*made.copies[index]));
   }
-  return sum;
-}
-
-References find_references(const cfg::Program& program,
-                           const std::vector<profile::CountedFunction>& functions) {
-  std::vector<const cfg::Graph*> graphs;
-  for (const profile::CountedFunction& function : functions) {
-    if (function.graph.doubt == cfg::Doubt::None) graphs.push_back(&function.graph);
-  }
-  return {program, graphs};
-}
-
-std::vector<support::AddressRange> bodies_after_patch(const cfg::Program& program,
-                                                      const cfg::Graph& graph,
-                                                      uint64_t patch_site) {
-  std::vector<support::AddressRange> bodies;
-  for (const cfg::FunctionId region : graph.regions) bodies.push_back(program[region].range());
-  bodies.front().begin = std::min(patch_site + isa::x86::kJumpSize, bodies.front().end);
-  return bodies;
+  if (ordered.empty()) return {.verdicts = std::move(made.verdicts)};
+  return {link(program, std::move(ordered)), std::move(made.verdicts)};
 }
 
 }  // namespace
 
 Result optimize(const cfg::Program& program, std::vector<profile::CountedFunction> functions,
-                profile::Evidence evidence, const Options& options, passes::Observer& observer,
+                profile::Evidence evidence, const Selection& selection, passes::Observer& observer,
                 support::Progress& progress) {
+  // They stay where they are in any case, and the linker's work is not worth a mention.
+  std::erase_if(functions, [&](const profile::CountedFunction& function) {
+    return program[function.graph.function].kind == cfg::FunctionKind::PltStub;
+  });
   const passes::Context context = passes::Context::of(functions, evidence);
   const std::vector<uint32_t> order = passes::order_functions(functions);
-  const References references = find_references(program, functions);
-
-  std::vector<Verdict> verdicts(functions.size());
-  progress.begin("Optimising", functions.size());
-  auto copies = support::parallel_map(functions.size(), [&](size_t index) -> std::optional<Copy> {
-    const profile::CountedFunction counted = std::move(functions[index]);
-    const cfg::Graph& graph = counted.graph;
-    Verdict& verdict = verdicts[index] = {graph.function, executed_instructions(counted)};
-    progress.advance(1);
-    verdict.obstacle = options.is_selected(graph.function)
-                           ? find_obstacle(program, graph, references).value_or("")
-                           : "was not selected";
-    if (!verdict.obstacle.empty()) return std::nullopt;
-
-    passes::Function function = passes::make_editable(program, counted);
+  const auto edit = [&](size_t, passes::Function& function) {
     passes::optimize(function, context, observer);
-    if (options.stress) passes::shuffle_blocks(function, options.stress->seed);
-    std::optional<Copy> copy = assemble(function);
-    if (!copy) {
-      verdict.obstacle = kImmovableUnwindRules;
-      return std::nullopt;
-    }
-    // A function no longer than the jump to its copy is quicker to run where it is.
-    const bool is_tiny = program[graph.function].size < isa::x86::kJumpSize;
-    if (!is_tiny || options.stress) copy->patch_site = find_patch_site(program, graph, references);
-    verdict.is_patched = copy->patch_site.has_value();
-    if (options.stress && options.stress->traps && copy->patch_site &&
-        is_closed(program, graph, references)) {
-      copy->trapped = bodies_after_patch(program, graph, *copy->patch_site);
-    }
-    return copy;
-  });
+  };
+  const auto finish = [&](size_t, const cfg::Graph& graph, const References&, Copy& copy) {
+    // A function that is shorter than the jump to its copy is quicker to run where it is.
+    if (program[graph.function].size < isa::x86::kJumpSize) copy.patch_site.reset();
+  };
+  return link_in_order(
+      program, copy_functions(program, std::move(functions), selection, {edit, finish}, progress),
+      order);
+}
 
-  std::vector<Copy> ordered;
-  for (const uint32_t index : order) {
-    if (copies[index]) ordered.push_back(std::move(*copies[index]));
-  }
-  if (ordered.empty()) return {.verdicts = std::move(verdicts)};
-  return {link(program, std::move(ordered)), std::move(verdicts)};
+Result stress(const cfg::Program& program, const StressOptions& options, const Selection& selection,
+              support::Progress& progress) {
+  std::vector<profile::CountedFunction> functions = all_functions(program);
+  std::vector<uint32_t> order(functions.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  const auto edit = [&](size_t, passes::Function& function) {
+    passes::Observer nobody;
+    passes::optimize(function, {.trusts_branches = false}, nobody);
+    passes::shuffle_blocks(function, options.seed);
+  };
+  const auto finish = [&](size_t, const cfg::Graph& graph, const References& references,
+                          Copy& copy) {
+    if (!options.traps || !copy.patch_site || !is_closed(program, graph, references)) return;
+    for (const cfg::FunctionId region : graph.regions)
+      copy.trapped.push_back(program[region].range());
+    support::AddressRange& body = copy.trapped.front();
+    body.begin = std::min(*copy.patch_site + isa::x86::kJumpSize, body.end);
+  };
+  return link_in_order(
+      program, copy_functions(program, std::move(functions), selection, {edit, finish}, progress),
+      order);
 }
 
 }  // namespace temper::rewrite

@@ -1,45 +1,26 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string_view>
 #include <vector>
 
 #include "passes/pipeline.h"
-#include "rewrite/additions.h"
+#include "rewrite/result.h"
 #include "support/progress.h"
 
 namespace temper::rewrite {
 
-// A way to test the rewriter: every function is copied, with its blocks in a random order.
-struct Stress {
+// Copies the functions that ran, in a faster layout.
+Result optimize(const cfg::Program& program, std::vector<profile::CountedFunction> functions,
+                profile::Evidence evidence, const Selection& selection, passes::Observer& observer,
+                support::Progress& progress);
+
+struct StressOptions {
   uint64_t seed = 0;
   // Fills the original bodies of closed functions with traps, so that running one is noticed.
   bool traps = false;
 };
 
-struct Options {
-  // Functions for which this is false stay as they are. Called from several threads.
-  std::function<bool(cfg::FunctionId)> is_selected = [](cfg::FunctionId) { return true; };
-  std::optional<Stress> stress;
-};
-
-// What became of one function.
-struct Verdict {
-  cfg::FunctionId function{};
-  double executed = 0;        // instructions, on the profile's scale
-  std::string_view obstacle;  // why it was left alone; empty if it was copied
-  bool is_patched = false;    // its old entry leads to the copy
-};
-
-struct Result {
-  // Has no code if nothing could be copied.
-  Additions additions;
-  std::vector<Verdict> verdicts;
-};
-
-Result optimize(const cfg::Program& program, std::vector<profile::CountedFunction> functions,
-                profile::Evidence evidence, const Options& options, passes::Observer& observer,
-                support::Progress& progress);
+// A test of the rewriter: copies every function, with its blocks in a random order.
+Result stress(const cfg::Program& program, const StressOptions& options, const Selection& selection,
+              support::Progress& progress);
 
 }  // namespace temper::rewrite

@@ -1,0 +1,97 @@
+#include "rewrite/optimize.h"
+
+#include "cli/command.h"
+#include "cli/profile_input.h"
+#include "cli/rewriting/function_filter.h"
+#include "cli/rewriting/summary.h"
+#include "cli/rewriting/training.h"
+#include "rewrite/refusals.h"
+#include "support/text.h"
+
+namespace temper::cli {
+namespace {
+
+std::string headline(const rewrite::Result& result) {
+  size_t copied = 0;
+  double executed = 0;
+  for (const rewrite::Verdict& verdict : result.verdicts) {
+    if (!verdict.obstacle.empty()) continue;
+    ++copied;
+    executed += verdict.executed;
+  }
+  const std::string functions = support::counted(copied, "function");
+  if (result.executed() == 0) return "Shuffled " + functions;
+  return fmt::format("Optimised {}, with {:.1f}% of the profile, into {} of hot code", functions,
+                     100 * executed / result.executed(),
+                     support::human_size(result.additions.hot_code.size()));
+}
+
+class Optimize : public Command {
+ public:
+  void declare(Arguments& arguments) override {
+    input_.declare(arguments).is_required = false;
+    arguments.add("-o,--output", &output_, "The binary to write; may be BIN")
+        .value("OUT")
+        .required();
+    filter_.declare(arguments);
+    arguments.add("--stress", &stress_seed_, "For testing: shuffle every function, with no profile")
+        .value("SEED");
+    arguments.add("--stress-traps", &stress_traps_,
+                  "With --stress: fill dead originals with traps");
+    arguments.command_line = &command_;
+  }
+
+  int run(Console& console) override {
+    check_usage();
+    const cfg::Program program = input_.open_program();
+    rewrite::refuse_unsupported(program.binary());
+    const rewrite::Selection selection = filter_.select(program);
+    support::OutputFile output(output_);
+
+    const rewrite::Result result =
+        stress_seed_ ? rewrite::stress(program, {*stress_seed_, stress_traps_}, selection, console)
+                     : optimize(program, selection, console);
+    deliver(program, result, headline(result), output_, output, console);
+    return 0;
+  }
+
+ private:
+  void check_usage() const {
+    const int sources =
+        (input_.profiles.empty() ? 0 : 1) + (command_.empty() ? 0 : 1) + (stress_seed_ ? 1 : 0);
+    if (sources != 1) {
+      throw support::UsageError(
+          "give either a training command after '--' or a profile with -p; see 'temper optimize "
+          "--help'");
+    }
+    if (stress_traps_ && !stress_seed_) throw support::UsageError("--stress-traps needs --stress");
+    // BIN alone may be replaced.
+    ProfileInput others = input_;
+    others.binary.clear();
+    others.refuse_overwriting(output_);
+  }
+
+  rewrite::Result optimize(const cfg::Program& program, const rewrite::Selection& selection,
+                           Console& console) const {
+    profile::BinaryCounts counts =
+        (command_.empty() ? input_.load(program, console) : train(program, command_, console))
+            .counts;
+    const profile::Evidence evidence = counts.evidence;
+    std::vector<profile::CountedFunction> functions =
+        profile::count_functions(program, std::exchange(counts, {}));
+    passes::Observer observer;
+    return rewrite::optimize(program, std::move(functions), evidence, selection, observer, console);
+  }
+
+  ProfileInput input_;
+  FunctionFilter filter_;
+  std::string output_;
+  std::vector<std::string> command_;
+  std::optional<uint64_t> stress_seed_;
+  bool stress_traps_ = false;
+};
+
+const RegisterCommand<Optimize> kRegistration("optimize", "Rewrite a binary into a faster layout");
+
+}  // namespace
+}  // namespace temper::cli

@@ -1,0 +1,78 @@
+#include "cli/rewriting/summary.h"
+
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <map>
+
+#include "rewrite/elf_writer.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace temper::cli {
+namespace {
+
+using rewrite::Verdict;
+
+constexpr size_t kNamesShown = 3;
+constexpr size_t kLongestName = 60;
+
+std::string short_name(const cfg::Program& program, cfg::FunctionId id) {
+  const std::string name = support::demangle(program.name(id));
+  return name.size() <= kLongestName ? name : name.substr(0, kLongestName) + "...";
+}
+
+// One line for each reason, which names the functions that ran most.
+std::vector<std::string> describe_obstacles(const cfg::Program& program,
+                                            const rewrite::Result& result) {
+  std::vector<Verdict> verdicts = result.verdicts;
+  std::ranges::stable_sort(verdicts, std::greater(), &Verdict::executed);
+  std::map<std::string_view, std::vector<const Verdict*>> by_obstacle;
+  for (const Verdict& verdict : verdicts) {
+    if (!verdict.obstacle.empty()) by_obstacle[verdict.obstacle].push_back(&verdict);
+  }
+  const double total = result.executed();
+  std::vector<std::string> lines;
+  for (const auto& [obstacle, group] : by_obstacle) {
+    double executed = 0;
+    std::vector<std::string> names;
+    for (const Verdict* verdict : group) {
+      executed += verdict->executed;
+      if (names.size() < kNamesShown) names.push_back(short_name(program, verdict->function));
+    }
+    const std::string share = total == 0 ? "" : fmt::format(" ({:.1f}%)", 100 * executed / total);
+    lines.push_back(fmt::format("{}{}, as {} {}: {}{}", support::counted(group.size(), "function"),
+                                share, group.size() == 1 ? "it" : "each", obstacle,
+                                absl::StrJoin(names, ", "),
+                                group.size() > kNamesShown ? ", ..." : ""));
+  }
+  return lines;
+}
+
+}  // namespace
+
+void deliver(const cfg::Program& program, const rewrite::Result& result, std::string_view headline,
+             const std::string& path, support::OutputFile& output, Console& console) {
+  const elf::Binary& binary = program.binary();
+  const std::vector<std::string> obstacles = describe_obstacles(program, result);
+  if (result.additions.code.empty()) {
+    support::fail(
+        "{}: no function could be rewritten{}{}; check --only and --skip, or use a profile "
+        "of other work",
+        binary.path(), obstacles.empty() ? "" : ": left alone ", absl::StrJoin(obstacles, "; "));
+  }
+  const bool is_a_file = output.is_regular();
+  const uint64_t size = rewrite::write_elf(binary, result.additions, output);
+  output.commit();
+
+  std::vector<std::string> lines{std::string(headline)};
+  for (const std::string& obstacle : obstacles) lines.push_back("Left alone " + obstacle);
+  lines.push_back(fmt::format("Wrote {}: {}, from {}", path, support::human_size(size),
+                              support::human_size(binary.bytes().size())));
+  for (const std::string& line : lines) {
+    // Standard output may be where the binary went.
+    is_a_file ? console.print(support::printable(line) + '\n') : console.note(line);
+  }
+}
+
+}  // namespace temper::cli
