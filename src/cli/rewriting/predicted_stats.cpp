@@ -1,0 +1,125 @@
+#include "cli/rewriting/predicted_stats.h"
+
+#include "report/stats/print.h"
+#include "rewrite/relaxation.h"
+
+namespace temper::cli {
+namespace {
+
+using passes::BlockId;
+using report::Counter;
+
+// Counts a function with the jumps that the emitter would give it.
+class LayoutCounter {
+ public:
+  LayoutCounter(const passes::Function& function,
+                const absl::flat_hash_map<uint64_t, uint64_t>& tail_calls)
+      : function_(function), tail_calls_(tail_calls), plan_(rewrite::plan_jumps(function)) {}
+
+  report::Counters count() && {
+    for (const passes::Part& part : function_.parts) {
+      for (const BlockId id : part.blocks) {
+        if (function_.blocks[id].count == 0) continue;
+        count_body(function_.blocks[id]);
+        count_jumps(id);
+      }
+    }
+    return counters_;
+  }
+
+ private:
+  void count_body(const passes::Block& block) {
+    for (const passes::Op& op : block.ops) {
+      const isa::Instruction& instruction = op.instruction;
+      report::count_instruction(function_.program, instruction, function_.bytes_of(op), block.count,
+                                counters_);
+      if (instruction.flow != isa::Flow::IndirectJump) continue;
+      const auto leaving = tail_calls_.find(instruction.address);
+      const auto original = function_.graph.block_containing(instruction.address);
+      if (original && function_.graph.table_of(*original) != nullptr) {
+        counters_.add(Counter::JumpTableBranches, block.count);
+      } else {
+        counters_.add_indirect_jump(block.count,
+                                    leaving == tail_calls_.end() ? 0 : leaving->second);
+      }
+    }
+  }
+
+  void count_jumps(BlockId id) {
+    const passes::Block& block = function_.blocks[id];
+    uint64_t reaching = block.count;
+    for (const rewrite::PlannedJump& jump : plan_[id].used_jumps()) {
+      // The jump after a call that is thought not to return is only a guard.
+      if (!jump.target.is_block() && !block.branch.is_direct_jump()) continue;
+      uint64_t taken = reaching;
+      counters_.add(Counter::Instructions, reaching);
+      if (jump.condition) {
+        const bool is_turned_round = jump.target != block.taken->target;
+        taken = std::min(reaching, (is_turned_round ? block.next : block.taken)->count);
+        counters_.add_conditional(is_forward(id, jump.target), reaching, taken);
+      } else if (jump.target.is_block()) {
+        counters_.add(Counter::UnconditionalBranches, taken);
+      }
+      if (!jump.target.is_block()) {
+        report::count_direct_call(function_.program, jump.target.address, taken, counters_);
+      }
+      reaching -= taken;
+    }
+  }
+
+  bool is_forward(BlockId from, passes::Target to) const {
+    const auto place = [&](BlockId id) { return std::pair(plan_[id].part, plan_[id].offset); };
+    return !to.is_block() || place(to.block) > place(from);
+  }
+
+  const passes::Function& function_;
+  const absl::flat_hash_map<uint64_t, uint64_t>& tail_calls_;
+  rewrite::Plan plan_;
+  report::Counters counters_;
+};
+
+}  // namespace
+
+PredictedStats::PredictedStats(const cfg::Program& program,
+                               std::span<const profile::CountedFunction> functions, bool each_pass)
+    : program_(program), each_pass_(each_pass) {
+  const report::Statistics statistics = report::compute_statistics(program, functions);
+  before_ = statistics.total;
+  for (const auto& [id, counters] : statistics.functions) originals_[id] = counters;
+  for (const profile::CountedFunction& function : functions) {
+    for (const profile::CallCount& call : function.calls) {
+      const isa::Instruction* site = function.graph.instruction_at(call.site);
+      if (site != nullptr && site->flow == isa::Flow::IndirectJump) {
+        tail_calls_[call.site] += call.count;
+      }
+    }
+  }
+  const std::span<const passes::Pass> all = passes::optimization_passes();
+  for (const passes::Pass& pass : each_pass ? all : all.last(1)) {
+    steps_.push_back({pass.name, before_});
+  }
+}
+
+// A function that the passes never see stays in each total as it was.
+void PredictedStats::observe(std::string_view pass, const passes::Function& function) {
+  const auto step = std::ranges::find(steps_, pass, &Step::pass);
+  const auto original = originals_.find(function.graph.function);
+  if (step == steps_.end() || original == originals_.end()) return;
+  const report::Counters now = LayoutCounter(function, tail_calls_).count();
+  const std::scoped_lock lock(mutex_);
+  step->total += now;
+  step->total -= original->second;
+}
+
+std::string PredictedStats::text() const {
+  std::string out;
+  for (size_t index = 0; each_pass_ && index < steps_.size(); ++index) {
+    out += report::predicted_change_text(
+        program_.arch(), "running " + std::string(steps_[index].pass),
+        index == 0 ? before_ : steps_[index - 1].total, steps_[index].total);
+  }
+  return out + report::predicted_change_text(program_.arch(), "all optimizations", before_,
+                                             steps_.back().total);
+}
+
+}  // namespace temper::cli

@@ -1,0 +1,56 @@
+#include <absl/strings/numbers.h>
+
+#include <algorithm>
+
+#include "report/functions/ranking.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace temper::report {
+namespace {
+
+bool has_symbol(const cfg::Program& program, const FunctionHeat& heat, std::string_view name) {
+  const auto is_called = [&](cfg::FunctionId id) {
+    const auto symbols = program.symbols(id);
+    if (symbols.empty()) return program.name(id) == name;
+    return std::ranges::find(symbols, name, &elf::Symbol::name) != symbols.end();
+  };
+  return is_called(heat.id) ||
+         (heat.counted != nullptr && std::ranges::any_of(heat.counted->graph.regions, is_called));
+}
+
+// "ns::f" finds "ns::f(int)", "void ns::f<int>(int)" and "ns::f[abi:cxx11]()".
+bool has_source_name(const cfg::Program& program, const FunctionHeat& heat, std::string_view name) {
+  const std::string full = support::demangle(program.name(heat.id));
+  if (full == name) return true;
+  const size_t start = full.find(name);
+  if (start == std::string::npos || (start != 0 && full[start - 1] != ' ')) return false;
+  const bool is_nested =
+      std::string_view(full).substr(0, start).find_first_of("(<") != std::string::npos;
+  const char next = full[start + name.size()];
+  return !is_nested && (next == '(' || next == '<' || next == '[');
+}
+
+bool holds_address(const cfg::Program& program, const FunctionHeat& heat, std::string_view name) {
+  uint64_t address = 0;
+  return name.starts_with("0x") && absl::SimpleHexAtoi({name.data(), name.size()}, &address) &&
+         program[heat.id].range().contains(address);
+}
+
+}  // namespace
+
+std::vector<FunctionHeat> find_functions(const cfg::Program& program, const Ranking& ranking,
+                                         std::string_view name) {
+  std::vector<FunctionHeat> found;
+  for (const auto matches : {has_symbol, holds_address, has_source_name}) {
+    std::ranges::copy_if(ranking.functions, std::back_inserter(found),
+                         [&](const FunctionHeat& heat) { return matches(program, heat, name); });
+    if (!found.empty()) return found;
+  }
+  support::fail(
+      "{}: no function is called '{}'; it may have been inlined or stripped of its name, and "
+      "'temper report --all' lists those there are",
+      program.binary().path(), name);
+}
+
+}  // namespace temper::report
