@@ -34,7 +34,7 @@ function sectionChart(runs) {
     const text = row && `${percent(row.hotness)} · ${percent(row.utilization, 0)} used`;
     return row && { share: row.hotness, text: text ?? "" };
   });
-  return card("Sections", "share of counts", chart);
+  return card("Sections", "share of own counts", chart);
 }
 
 /** @param {Run[]} runs */

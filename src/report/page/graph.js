@@ -137,7 +137,11 @@ class GraphView {
   /** @param {Arc} arc @param {ReturnType<typeof straightShape>} shape */
   addEdge({ from, edge }, { line, head, label, anchor }) {
     const source = this.shown[from];
-    const share = percent(edge.ratio, 0);
+    // A rare arm must not round to 0%, nor its opposite to 100%.
+    const share = percent(
+      edge.ratio,
+      Math.abs(edge.ratio - 0.5) > 0.49 && edge.ratio % 1 > 0 ? 1 : 0,
+    );
     const title = `${edge.kind} from block ${source} to ${edge.block}`;
     const width = 1 + 4 * Math.sqrt(ratio(edge.count, this.hottest));
     // A table's or a call's many edges would print over each other.

@@ -77,7 +77,7 @@ function describeGraph(run, graph) {
     none: "mispredictions unknown",
   };
   const facts = [
-    `${withCommas(graph.count)} entries`,
+    `entry count ${withCommas(graph.count)}`,
     `temperature ${withCommas(graph.temperature)}`,
     `percentile ${graph.percentile.toFixed(4)}`,
     mispredictions[run.mispredict_source],

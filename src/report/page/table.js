@@ -23,7 +23,10 @@ function shareColumn(run, top) {
   return {
     title,
     key,
-    cell: (row) => [meter(ratio(key(row), top), run.index), percent(key(row), 2)],
+    cell: (row) => [
+      meter(ratio(key(row), top), run.index),
+      html("span", { class: "share" }, percent(key(row), 2)),
+    ],
   };
 }
 
