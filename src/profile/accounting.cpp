@@ -1,5 +1,6 @@
 #include "profile/accounting.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <numeric>
@@ -65,6 +66,12 @@ std::vector<std::string> describe(const Accounting& accounting) {
     const std::string_view noun = total == 1 ? " branch" : " branches";
     lines.push_back(describe(accounting.branches, support::with_commas(total).append(noun)));
   }
+  return lines;
+}
+
+std::vector<std::string> describe_whole(const Accounting& accounting) {
+  std::vector<std::string> lines = describe(accounting);
+  for (std::string& line : lines) absl::StrReplaceAll({{"other binaries", "binaries"}}, &line);
   return lines;
 }
 

@@ -58,5 +58,7 @@ struct Accounting {
 
 // One line for each tally that is not empty: "1,000 samples: 990 (99.0%) in this binary, ...".
 std::vector<std::string> describe(const Accounting& accounting);
+// The same for a whole profile, where no binary is "this" one.
+std::vector<std::string> describe_whole(const Accounting& accounting);
 
 }  // namespace temper::profile

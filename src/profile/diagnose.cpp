@@ -39,7 +39,7 @@ std::string describe_thinness(const LoadedProfile& loaded) {
 
 }  // namespace
 
-std::string describe_holdings(const Profile& profile, const std::set<std::string>& events) {
+std::string describe_holdings(const Profile& profile) {
   constexpr size_t kMostNamed = 5;
   const bool has_samples = profile.accounting().samples.total() != 0;
   std::map<std::string, uint64_t> by_name;
@@ -47,7 +47,7 @@ std::string describe_holdings(const Profile& profile, const std::set<std::string
   for (const auto& [key, module] : profile.modules) {
     for (const auto& [event, track] : module.tracks) {
       const uint64_t count = has_samples && event != kExactEvent ? track.samples : track.branches();
-      if (count == 0 || !events.contains(event)) continue;
+      if (count == 0) continue;
       by_name[name_of(key, module)] += count;
       total += count;
     }

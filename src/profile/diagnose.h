@@ -1,7 +1,6 @@
 // The wording of what is wrong with a profile.
 #pragma once
 
-#include <set>
 #include <span>
 #include <string>
 
@@ -10,8 +9,8 @@
 
 namespace temper::profile {
 
-// "/lib/libfoo.so (97.0%), the kernel (3.0%)": where the counts of these events lie, most first.
-std::string describe_holdings(const Profile& profile, const std::set<std::string>& events);
+// "/lib/libfoo.so (97.0%), the kernel (3.0%)": where the counts lie, most first.
+std::string describe_holdings(const Profile& profile);
 
 // "perf.data", or "the sum of 3 profiles".
 std::string describe_inputs(std::span<const std::string> inputs);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <tuple>
 
@@ -21,7 +22,17 @@ bool goes_with_any(std::string_view event) {
   return event == kExactEvent || event == kUnnamedEvent;
 }
 
-std::set<std::string> find_asked(const Profile& profile, const std::vector<std::string>& asked) {
+double weight_of(const BinaryCounts& counts) {
+  double total = 0;
+  for (const RangeCount& range : counts.ranges) {
+    total += static_cast<double>(range.count) * static_cast<double>(range.last - range.first + 1);
+  }
+  return total;
+}
+
+}  // namespace
+
+std::set<std::string> find_events(const Profile& profile, const std::vector<std::string>& asked) {
   std::set<std::string> chosen;
   for (const std::string& name : asked) {
     const std::string plain = profile.events.contains(name) ? name : perf::plain_event_name(name);
@@ -36,20 +47,34 @@ std::set<std::string> find_asked(const Profile& profile, const std::vector<std::
   return chosen;
 }
 
-double weight_of(const BinaryCounts& counts) {
-  double total = 0;
-  for (const RangeCount& range : counts.ranges) {
-    total += static_cast<double>(range.count) * static_cast<double>(range.last - range.first + 1);
+void keep_events(Profile& profile, const std::set<std::string>& events) {
+  for (auto& [event, accounting] : profile.events) {
+    if (events.contains(event)) continue;
+    Accounting left_out;
+    left_out.samples[Fate::OtherEvents] = accounting.samples.total();
+    left_out.branches[Fate::OtherEvents] = accounting.branches.total();
+    accounting = left_out;
   }
-  return total;
+  for (auto& [key, module] : profile.modules) {
+    std::erase_if(module.tracks, [&](const auto& each) { return !events.contains(each.first); });
+  }
 }
 
-}  // namespace
+bool are_alike(const std::set<std::string>& some, const std::set<std::string>& others) {
+  return std::ranges::any_of(some, [&](const std::string& one) {
+    return std::ranges::any_of(others, [&](const std::string& other) {
+      return goes_with_any(one) || goes_with_any(other) || family_of(one) == family_of(other);
+    });
+  });
+}
 
-std::set<std::string> choose_events(const Profile& profile, std::span<const Module* const> modules,
+std::set<std::string> choose_events(const Profile& profile, std::vector<const Module*> modules,
                                     const std::vector<std::string>& asked,
                                     std::vector<std::string>& warnings) {
-  if (!asked.empty()) return find_asked(profile, asked);
+  if (!asked.empty()) return find_events(profile, asked);
+  if (modules.empty()) {
+    for (const auto& [key, module] : profile.modules) modules.push_back(&module);
+  }
   // Traces are worth most, then a measure of time or work, then many samples.
   std::map<std::string_view, std::tuple<bool, bool, uint64_t>> merits;
   for (const Module* module : modules) {

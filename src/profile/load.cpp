@@ -29,7 +29,7 @@ class Extraction {
 
  private:
   void find_candidates();
-  void account_for_events();
+
   void take(const ModuleKey& key, Match match);
   bool is_renamed_copy(const Module& module) const;
   void take_outside();
@@ -58,12 +58,10 @@ LoadedProfile Extraction::run() {
     const Module& module = profile_.modules[key];
     if (match >= Match::Name && !module.tracks.empty()) modules.push_back(&module);
   }
-  if (modules.empty()) {
-    for (const auto& [key, module] : profile_.modules) modules.push_back(&module);
-  }
   events_ = choose_events(profile_, modules, options_.events, loaded_.warnings);
-  holdings_ = describe_holdings(profile_, events_);
-  account_for_events();
+  keep_events(profile_, events_);
+  holdings_ = describe_holdings(profile_);
+  loaded_.accounting = profile_.accounting();
   for (const auto& [key, match] : candidates_) take(key, match);
 
   std::vector<std::string_view> used;
@@ -108,18 +106,6 @@ bool Extraction::is_renamed_copy(const Module& module) const {
   return agreement.tested_sites >= kEnoughSites && agreement.refuted_sites == 0;
 }
 
-void Extraction::account_for_events() {
-  loaded_.accounting.lost_samples = profile_.lost_samples;
-  for (const auto& [event, accounting] : profile_.events) {
-    if (events_.contains(event)) {
-      add(loaded_.accounting, accounting);
-    } else {
-      loaded_.accounting.samples[Fate::OtherEvents] += accounting.samples.total();
-      loaded_.accounting.branches[Fate::OtherEvents] += accounting.branches.total();
-    }
-  }
-}
-
 void Extraction::take(const ModuleKey& key, Match match) {
   Module& module = profile_.modules[key];
   if (match == Match::OtherBuild) {
@@ -134,7 +120,6 @@ void Extraction::take(const ModuleKey& key, Match match) {
   uint64_t broken_ranges = 0;
   std::map<std::string, BinaryCounts> by_event;
   for (auto& [event, track] : std::exchange(module.tracks, {})) {
-    if (!events_.contains(event)) continue;
     claimed.samples[Fate::ThisBinary] += track.samples;
     claimed.branches[Fate::ThisBinary] += track.branches();
     broken_ranges += track.broken_ranges;
@@ -163,7 +148,6 @@ void Extraction::take(const ModuleKey& key, Match match) {
 
 void Extraction::take_outside() {
   for (auto& [key, module] : profile_.modules) {
-    std::erase_if(module.tracks, [&](const auto& each) { return !events_.contains(each.first); });
     std::map<std::string, BinaryCounts> by_event;
     for (auto& [event, track] : module.tracks) by_event[event] = std::move(track.counts);
     BinaryCounts counts = combine(std::move(by_event));

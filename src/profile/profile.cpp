@@ -24,6 +24,11 @@ std::string comparable_build_id(std::string_view hex) {
   return std::string(hex);
 }
 
+Evidence evidence_of(std::string_view event, const BinaryCounts& counts) {
+  if (event == kExactEvent) return Evidence::Exact;
+  return counts.branches.empty() && counts.ranges.empty() ? Evidence::Samples : Evidence::Traces;
+}
+
 uint64_t Track::branches() const {
   uint64_t total = 0;
   for (const BranchCount& branch : counts.branches) {
@@ -36,6 +41,10 @@ Accounting Profile::accounting() const {
   Accounting total{.lost_samples = lost_samples};
   for (const auto& [name, event] : events) add(total, event);
   return total;
+}
+
+bool Profile::has_counts() const {
+  return std::ranges::any_of(modules, [](const auto& each) { return !each.second.tracks.empty(); });
 }
 
 void add(Accounting& into, const Accounting& more) {
@@ -89,6 +98,7 @@ void multiply(Profile& profile, uint64_t weight) {
 
 void add_counts(Profile& into, const ModuleKey& key, Module module) {
   for (auto& [event, track] : module.tracks) {
+    track.counts.evidence = evidence_of(event, track.counts);
     track.samples = 0;
     for (const SampleCount& sample : track.counts.samples) {
       track.samples = checked_sum(track.samples, sample.count);

@@ -33,6 +33,8 @@ struct ModuleKey {
 // perf keeps at most 20 bytes of an id, and older versions pad a shorter one with zeros.
 std::string comparable_build_id(std::string_view hex);
 
+Evidence evidence_of(std::string_view event, const BinaryCounts& counts);
+
 // One event's counts in one module.
 struct Track {
   BinaryCounts counts;
@@ -91,6 +93,7 @@ struct Profile {
 
   // The sum over all events.
   Accounting accounting() const;
+  bool has_counts() const;
 };
 
 void add(Accounting& into, const Accounting& more);

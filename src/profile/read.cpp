@@ -4,7 +4,10 @@
 #include <filesystem>
 
 #include "perf/format.h"
+#include "profile/bolt/text.h"
 #include "profile/recording/read_recording.h"
+#include "profile/shapes.h"
+#include "profile/stored/format.h"
 #include "support/error.h"
 
 namespace temper::profile {
@@ -12,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class Kind : uint8_t { Unknown, Recording };
+enum class Kind : uint8_t { Unknown, Recording, Stored, Fdata, Preaggregated };
 
 std::string start_of(perf::ByteStream& bytes) {
   constexpr size_t kEnoughToTell = 4096;
@@ -21,7 +24,9 @@ std::string start_of(perf::ByteStream& bytes) {
 
 Kind kind_of(std::string_view start) {
   if (perf::is_recording(start)) return Kind::Recording;
-  return Kind::Unknown;
+  if (start.starts_with(kStoredMagic)) return Kind::Stored;
+  if (is_fdata(start)) return Kind::Fdata;
+  return is_preaggregated(start) ? Kind::Preaggregated : Kind::Unknown;
 }
 
 Kind kind_of_file(const fs::path& path) {
@@ -62,6 +67,43 @@ void list_folder(const fs::path& folder, std::vector<std::string>& files,
                 cause);
 }
 
+Profile read_perf_data(perf::ByteStream bytes, const std::string& path,
+                       const ReadContext& context) {
+  const CodeFinder find_code = [&](const ModuleKey& key, const Module& module) {
+    const elf::Binary* binary = context.binaries.find(key, module);
+    return binary == nullptr ? std::nullopt : std::optional(*binary);
+  };
+  Profile profile = read_recording(std::move(bytes), context.options, find_code, context.progress,
+                                   context.warnings);
+  add_jit_functions(profile, path);
+  return profile;
+}
+
+Profile read_text(perf::ByteStream& bytes, Kind kind, const ReadContext& context) {
+  const elf::Binary* binary = context.binaries.only();
+  if (binary == nullptr && !context.needs_totals_only) {
+    support::fail(
+        "{}: BOLT's profiles do not say which binary they are of; name it, and no other, with "
+        "--binary",
+        bytes.name());
+  }
+  const std::vector<uint8_t> content = bytes.read_rest();
+  const std::string_view text = support::as_text(content);
+  TextCounts read =
+      kind == Kind::Preaggregated
+          ? read_preaggregated(text, bytes.name(), binary)
+          : read_fdata(text, bytes.name(),
+                       binary == nullptr ? nullptr : &context.binaries.program_of(*binary));
+  Profile profile{.events = {{read.event, read.left_out}}};
+  if (binary == nullptr) {
+    context.warnings.push_back(
+        fmt::format("{}: give --binary to see where its counts lie", bytes.name()));
+  } else if (!read.counts.is_empty()) {
+    add_counts(profile, key_for(*binary), module_for(*binary, read.event, std::move(read.counts)));
+  }
+  return profile;
+}
+
 }  // namespace
 
 std::vector<std::string> list_profiles(const std::string& input,
@@ -79,12 +121,15 @@ Profile read_profile(const std::string& path, const ReadContext& context) {
   const std::string start = start_of(bytes);
   const Kind kind = kind_of(start);
   if (kind == Kind::Unknown) fail_unknown(bytes.name(), start);
-  const CodeFinder find_code = [&](const ModuleKey& key, const Module& module) {
-    const elf::Binary* binary = context.binaries.find(key, module);
-    return binary == nullptr ? std::nullopt : std::optional(*binary);
-  };
-  return read_recording(std::move(bytes), context.options, find_code, context.progress,
-                        context.warnings);
+  if (kind == Kind::Recording) return read_perf_data(std::move(bytes), path, context);
+  if (!context.options.pids.empty() || !context.options.commands.empty()) {
+    support::fail(
+        "{}: only a recording knows its processes; leave out --pid and --comm, or give them to "
+        "'temper merge' with the recording",
+        bytes.name());
+  }
+  if (kind == Kind::Stored) return read_stored(bytes.read_rest(), bytes.name());
+  return read_text(bytes, kind, context);
 }
 
 Profile read_profiles(std::span<const std::string> inputs, const ReadContext& context) {

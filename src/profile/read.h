@@ -16,6 +16,8 @@ struct ReadContext {
   Binaries& binaries;
   support::Progress& progress;
   std::vector<std::string>& warnings;
+  // Totals will do, so text profiles can be read without their binary.
+  bool needs_totals_only = false;
 };
 
 // The files that `input` stands for: itself or, for a folder, the profiles in and below it.

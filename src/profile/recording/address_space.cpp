@@ -69,4 +69,14 @@ const Mapping* AddressSpace::find(uint64_t address) const {
   return node == nullptr ? nullptr : &node->mapping;
 }
 
+const Mapping* AddressSpace::find_reaching(uint64_t address) const {
+  const Mapping* found = nullptr;
+  for (const Node* node = root_.get(); node != nullptr;) {
+    const bool reaches = node->mapping.end() >= address;
+    if (reaches) found = &node->mapping;
+    node = (reaches ? node->left : node->right).get();
+  }
+  return found;
+}
+
 }  // namespace temper::profile

@@ -25,6 +25,8 @@ class AddressSpace {
   // Replaces whatever lay there.
   void map(const Mapping& mapping);
   const Mapping* find(uint64_t address) const;
+  // The lowest mapping that ends at `address` or later.
+  const Mapping* find_reaching(uint64_t address) const;
 
   struct Node;
 

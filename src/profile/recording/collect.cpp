@@ -102,7 +102,7 @@ Profile Collector::finish() {
     const std::string event = events_.all()[index].name();
     for (auto& [id, track] : part.tracks) {
       normalize(track.counts);
-      if (!track.counts.branches.empty()) track.counts.evidence = Evidence::Traces;
+      track.counts.evidence = evidence_of(event, track.counts);
       track.counts.has_mispredict_flags = part.has_mispredict_flags;
       const Fate fate = fate_of(modules_.modules()[id].kind);
       part.accounting.samples[fate] += track.samples;

@@ -74,11 +74,9 @@ void Processes::map_kernel(perf::MapRecord map) {
   kernel_.map({map.start, usable_size(map), modules_.enter(module, map.offset, map.start)});
 }
 
-const Mapping* Processes::find(const AddressSpace& space, uint64_t address, ModuleKind kind) const {
-  const Mapping* found = space.find(address);
-  if (found == nullptr) return nullptr;
-  return modules_.modules()[modules_.place_of(found->location).module].kind == kind ? found
-                                                                                    : nullptr;
+bool Processes::is_in(const Mapping* mapping, ModuleKind kind) const {
+  return mapping != nullptr &&
+         modules_.modules()[modules_.place_of(mapping->location).module].kind == kind;
 }
 
 // Programs move their text onto huge pages by copying it into anonymous memory at the same address.
@@ -89,8 +87,8 @@ void Processes::map_file(AddressSpace& space, const perf::MapRecord& map) {
   std::string_view path = map.path;
   if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
   uint64_t hole = 0;
-  if (const Mapping* before = find(space, map.start - 1, ModuleKind::Jit);
-      before != nullptr && before->end() == map.start && before->size <= map.offset &&
+  if (const Mapping* before = space.find(map.start - 1);
+      is_in(before, ModuleKind::Jit) && before->end() == map.start && before->size <= map.offset &&
       fits_huge_pages(before->start, before->size)) {
     hole = before->size;
   }
@@ -103,10 +101,14 @@ void Processes::map_file(AddressSpace& space, const perf::MapRecord& map) {
 void Processes::map_anonymous(AddressSpace& space, const perf::MapRecord& map) {
   const uint64_t size = usable_size(map);
   if (fits_huge_pages(map.start, size)) {
-    const Mapping* file = find(space, map.start, ModuleKind::File);
-    if (file == nullptr) file = find(space, map.start - 1, ModuleKind::File);
-    if (file != nullptr && map.start + size - file->start < ModuleTable::kLargestMapping) {
-      return space.map({map.start, size, file->location_of(map.start)});
+    const Mapping* file = space.find(map.start);
+    if (file == nullptr) file = space.find_reaching(map.start);
+    if (is_in(file, ModuleKind::File) && file->start < map.start + size) {
+      // The copy may begin at the huge page's boundary before the file's mapping does.
+      const uint64_t start = std::max(map.start, file->start);
+      if (map.start + size - file->start < ModuleTable::kLargestMapping) {
+        return space.map({start, map.start + size - start, file->location_of(start)});
+      }
     }
   }
   const RecordedModule jit{ModuleKind::Jit, fmt::format("/tmp/perf-{}.map", map.pid)};

@@ -40,7 +40,7 @@ class Processes {
   void map_file(AddressSpace& space, const perf::MapRecord& map);
   void map_anonymous(AddressSpace& space, const perf::MapRecord& map);
   void fork(const perf::ForkRecord& fork);
-  const Mapping* find(const AddressSpace& space, uint64_t address, ModuleKind kind) const;
+  bool is_in(const Mapping* mapping, ModuleKind kind) const;
 
   const ReadOptions& options_;
   std::string source_;

@@ -1,0 +1,113 @@
+#include "profile/bolt/edges.h"
+
+#include "profile/check.h"
+#include "profile/flow/graphs.h"
+#include "profile/flow/observed.h"
+
+namespace temper::profile {
+namespace {
+
+using cfg::BlockId;
+
+// BOLT does not cut blocks quite where temper does, so its edge may end inside the same block.
+bool falls_through(const cfg::Graph& graph, BlockId id, const BranchCount& edge) {
+  const isa::Instruction* source = graph.instruction_at(edge.from);
+  const cfg::Block& block = graph.blocks[id];
+  if (source == nullptr || edge.to <= edge.from || edge.to > block.range().end) return false;
+  if (edge.to == block.range().end && !graph.last_instruction(id).may_continue()) return false;
+  return source->is_call() || !can_branch(*source, edge.to);
+}
+
+class Converter {
+ public:
+  Converter(const cfg::Program& program, const std::vector<BranchCount>& edges)
+      : program_(program), edges_(edges), falls_through_(edges.size()) {
+    for (const BranchCount& edge : edges) arrivals_[edge.to] += edge.count;
+  }
+
+  BinaryCounts run(const BinaryCounts& counts) {
+    struct Part {
+      BinaryCounts counts;
+      std::vector<size_t> fall_throughs;
+    };
+    BinaryCounts traces;
+    const auto convert_graph = [&](const cfg::Graph& graph) {
+      Part part;
+      convert(graph, part.counts, part.fall_throughs);
+      return part;
+    };
+    for (const Part& part :
+         map_graphs(program_, functions_with_counts(program_, counts), convert_graph)) {
+      traces.ranges.insert(traces.ranges.end(), part.counts.ranges.begin(),
+                           part.counts.ranges.end());
+      traces.branches.insert(traces.branches.end(), part.counts.branches.begin(),
+                             part.counts.branches.end());
+      for (const size_t index : part.fall_throughs) falls_through_[index] = true;
+    }
+    for (size_t index = 0; index < edges_.size(); ++index) {
+      if (!falls_through_[index]) traces.branches.push_back(edges_[index]);
+    }
+    return traces;
+  }
+
+ private:
+  // Ranges that have started and not ended are kept in `open`, and the newest end first.
+  void convert(const cfg::Graph& graph, BinaryCounts& traces,
+               std::vector<size_t>& fall_throughs) const {
+    std::vector<RangeCount> open;
+    uint64_t fallen_in = 0;
+    for (const BlockId id : graph.blocks.ids()) {
+      const cfg::Block& block = graph.blocks[id];
+      const isa::Instruction& last = graph.last_instruction(id);
+      std::optional<uint64_t> fallen;
+      uint64_t jumped = 0;
+      uint64_t called = 0;
+      for (const BranchCount& edge : within(edges_, &BranchCount::from, block.range())) {
+        if (falls_through(graph, id, edge)) {
+          fall_throughs.push_back(&edge - edges_.data());
+          if (edge.to == block.range().end) fallen = fallen.value_or(0) + edge.count;
+        } else if (edge.from == last.address && !last.is_call()) {
+          jumped += edge.count;
+        } else {
+          called = std::max(called, edge.count);
+        }
+      }
+      const auto arrived = arrivals_.find(block.address);
+      const uint64_t count = std::max({arrived == arrivals_.end() ? 0 : arrived->second, fallen_in,
+                                       fallen.value_or(0) + jumped, called});
+      if (count > fallen_in) open.push_back({block.address, 0, count - fallen_in});
+      if (last.flow == isa::Flow::Return && count > jumped) {
+        traces.branches.push_back({last.address, kOutside, count - jumped});
+      }
+      fallen_in = fallen.value_or(last.flow == isa::Flow::Next && !block.exits ? count : 0);
+      close(open, count - fallen_in, last.address, traces.ranges);
+    }
+  }
+
+  static void close(std::vector<RangeCount>& open, uint64_t count, uint64_t last,
+                    std::vector<RangeCount>& ranges) {
+    while (count != 0) {
+      const uint64_t part = std::min(count, open.back().count);
+      if (open.back().first <= last) ranges.push_back({open.back().first, last, part});
+      count -= part;
+      if ((open.back().count -= part) == 0) open.pop_back();
+    }
+  }
+
+  const cfg::Program& program_;
+  const std::vector<BranchCount>& edges_;
+  absl::flat_hash_map<uint64_t, uint64_t> arrivals_;
+  std::vector<bool> falls_through_;
+};
+
+}  // namespace
+
+void edges_to_traces(const cfg::Program& program, BinaryCounts& counts) {
+  if (counts.branches.empty()) return;
+  BinaryCounts traces = Converter(program, counts.branches).run(counts);
+  counts.branches = std::move(traces.branches);
+  counts.ranges = std::move(traces.ranges);
+  normalize(counts);
+}
+
+}  // namespace temper::profile
