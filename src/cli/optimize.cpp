@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "cli/rewriting/function_filter.h"
+#include "cli/rewriting/predicted_stats.h"
 #include "cli/rewriting/summary.h"
 #include "cli/rewriting/training.h"
 #include "rewrite/refusals.h"
@@ -34,6 +35,10 @@ class Optimize : public Command {
         .value("OUT")
         .required();
     filter_.declare(arguments);
+    arguments
+        .add("--stats{total}", &stats_,
+             "Predict the counters of 'temper stats'; =each: for each pass")
+        .one_of({"total", "each"});
     arguments.add("--stress", &stress_seed_, "For testing: shuffle every function, with no profile")
         .value("SEED");
     arguments.add("--stress-traps", &stress_traps_,
@@ -64,6 +69,7 @@ class Optimize : public Command {
           "give either a training command after '--' or a profile with -p; see 'temper optimize "
           "--help'");
     }
+    if (stress_seed_ && !stats_.empty()) throw support::UsageError("--stats needs a profile");
     if (stress_traps_ && !stress_seed_) throw support::UsageError("--stress-traps needs --stress");
     // BIN alone may be replaced.
     ProfileInput others = input_;
@@ -79,13 +85,21 @@ class Optimize : public Command {
     const profile::Evidence evidence = counts.evidence;
     std::vector<profile::CountedFunction> functions =
         profile::count_functions(program, std::exchange(counts, {}));
-    passes::Observer observer;
-    return rewrite::optimize(program, std::move(functions), evidence, selection, observer, console);
+    const auto run_passes = [&](passes::Observer& observer) {
+      return rewrite::optimize(program, std::move(functions), evidence, selection, observer,
+                               console);
+    };
+    if (passes::Observer nobody; stats_.empty()) return run_passes(nobody);
+    PredictedStats stats(program, functions, stats_ == "each");
+    rewrite::Result result = run_passes(stats);
+    console.print(stats.text());
+    return result;
   }
 
   ProfileInput input_;
   FunctionFilter filter_;
   std::string output_;
+  std::string stats_;
   std::vector<std::string> command_;
   std::optional<uint64_t> stress_seed_;
   bool stress_traps_ = false;

@@ -18,6 +18,12 @@ CLI::Option* bind(CLI::App& app, const Argument& argument, T* destination) {
   if constexpr (std::is_same_v<T, bool>) {
     return app.add_flag(argument.names, *destination, argument.help);
   } else {
+    if constexpr (std::is_same_v<T, std::string>) {
+      // "--name{value}" stands for that value, and "--name=other" gives another.
+      if (argument.names.ends_with('}')) {
+        return app.add_flag(argument.names, *destination, argument.help);
+      }
+    }
     CLI::Option* option = app.add_option(argument.names, *destination, argument.help);
     if constexpr (std::is_same_v<T, uint64_t> || std::is_same_v<T, std::optional<uint64_t>>) {
       // The library would wrap a negative number around.

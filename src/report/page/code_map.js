@@ -49,6 +49,18 @@ class CodeMap {
     return this.filled.slice(indexOf(first), indexOf(first + size));
   }
 
+  /** The highest share of the counts in any cell of this size. @param {number} bytes */
+  hottestShare(bytes) {
+    let [cell, inCell, most] = [-1, 0, 0];
+    for (const { position, count } of this.filled) {
+      const next = Math.floor((position * this.bucketSize) / bytes);
+      inCell = next === cell ? inCell + count : count;
+      cell = next;
+      most = Math.max(most, inCell);
+    }
+    return ratio(most, this.total);
+  }
+
   /** The hottest function that has counts and code in a bucket. @param {number} position */
   functionAt(position) {
     const offset = this.offsetAt(position);

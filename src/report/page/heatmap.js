@@ -23,11 +23,13 @@ function heatColor(level) {
 class Heatmap {
   /**
    * @param {Run} run
-   * @param {CodeMap} map
-   * @param {number} wholeBytes what the view spans when zoomed out; runs share it, to share a scale
+   * @param {CodeMap[]} maps of every run, which share the scales of size and colour
    * @param {(chosen: HotFunction, run: Run) => void} choose
    */
-  constructor(run, map, wholeBytes, choose) {
+  constructor(run, maps, choose) {
+    const map = maps[run.index];
+    const wholeBytes = highest(maps, (each) => each.length * each.bucketSize);
+    this.maps = maps;
     this.run = run;
     this.map = map;
     this.choose = choose;
@@ -202,6 +204,14 @@ class Heatmap {
     );
   }
 
+  /** Equal shares of their runs' counts get equal colours. @param {number} cellBytes */
+  colorScale(cellBytes) {
+    const total = highest(this.maps, (map) => map.total);
+    const top = Math.log1p(total * highest(this.maps, (map) => map.hottestShare(cellBytes)));
+    return (/** @type {number} */ count) =>
+      heatColor(Math.min(1, Math.log1p((count * total) / this.map.total) / top) ** 2);
+  }
+
   draw() {
     const { canvas, map } = this;
     const grid = this.grid();
@@ -222,9 +232,9 @@ class Heatmap {
     for (const { position, count } of map.filledIn(this.first, cells * buckets)) {
       counts[this.cellOf(position, grid)] += count;
     }
-    const hottest = Math.log1p(highest(counts, (count) => count));
+    const colorOf = this.colorScale(buckets * map.bucketSize);
     counts.forEach((count, cell) => {
-      if (count > 0) paint(cell, heatColor((Math.log1p(count) / hottest) ** 2));
+      if (count > 0) paint(cell, colorOf(count));
       else paint(cell, COLD_COLORS[map.sectionIndexAt(this.first + cell * buckets) % 2]);
     });
     for (const { offset, size } of this.selected?.parts ?? []) {

@@ -55,12 +55,9 @@ function summary(run) {
   const lines = run.working_sets[0];
   const figures = [
     [evidence[run.evidence], run.evidence === "samples" ? "counts are inferred" : "profile"],
-    [
-      withCommas(run.counted_function_count),
-      `of ${withCommas(run.function_count)} functions have counts`,
-    ],
-    [humanSize(lines.hot * lines.bucket_size), "of code has 99% of the counts"],
-    [roughly(run.global_temperature), "global temperature"],
+    [withCommas(run.counted_function_count), `of ${withCommas(run.function_count)} functions seen`],
+    [humanSize(lines.hot * lines.bucket_size), "holds 99% of counts"],
+    [roughly(run.global_temperature), "temperature"],
   ];
   const label = `${run.label}: ${baseName(run.binary)}`;
   const cells = figures.map(([value, name]) => html("div", {}, html("b", {}, value), muted(name)));
@@ -93,8 +90,7 @@ function main() {
     one("#inspector").scrollIntoView({ block: "nearest" });
   });
   const maps = runs.map((run) => new CodeMap(run));
-  const wholeBytes = highest(maps, (map) => map.length * map.bucketSize);
-  const heatmaps = runs.map((run) => new Heatmap(run, maps[run.index], wholeBytes, select));
+  const heatmaps = runs.map((run) => new Heatmap(run, maps, select));
   for (const run of runs) {
     one("#heat").append(
       html("div", { class: "card" }, ...summary(run), heatmaps[run.index].element),

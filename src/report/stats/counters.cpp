@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "isa/aarch64/branch_target.h"
+#include "cfg/veneers.h"
 #include "isa/details.h"
 
 namespace temper::report {
@@ -32,14 +32,6 @@ constexpr std::array<std::string_view, kCounterCount> kNames{
     "all conditional branches",
     "linker-inserted veneer calls",
 };
-
-bool is_veneer(const cfg::Program& program, uint64_t address) {
-  if (program.arch() != isa::Arch::AArch64) return false;
-  if (isa::aarch64::veneer_target(program.binary().bytes_from(address), address)) return true;
-  // Where it reaches, lld's is a lone branch, which only its name tells from a tail call.
-  const auto function = program.function_starting_at(address);
-  return function && program.name(*function).starts_with("__AArch64");
-}
 
 std::optional<cfg::EdgeId> find_edge(const cfg::Graph& graph, cfg::BlockId block,
                                      cfg::EdgeKind kind) {
@@ -173,7 +165,7 @@ void count_direct_call(const cfg::Program& program, uint64_t target, uint64_t co
     for (const Counter counter : {PltCalls, Calls, IndirectCalls, Instructions, Loads}) {
       counters.add(counter, count);
     }
-  } else if (is_veneer(program, target)) {
+  } else if (cfg::veneer_target(program, target)) {
     counters.add(VeneerCalls, count);
   }
 }
