@@ -8,8 +8,9 @@
 #include <csignal>
 #include <cstring>
 
-#include "emulate/strings.h"
+#include "emulate/assist.h"
 #include "emulate/translator.h"
+#include "emulate/vector_registers.h"
 #include "support/error.h"
 
 namespace temper::emulate {
@@ -17,8 +18,6 @@ namespace {
 
 // Arithmetic and direction. Single-stepping and alignment checks must not carry over to temper.
 constexpr uint64_t kEmulatedFlags = 0xcd5;
-constexpr size_t kStateBitmapOffset = 512;
-constexpr uint64_t kEmulatedState = 0xe7;
 
 // A division by zero or a misaligned operand faults in translated code as it would in the thread.
 sigjmp_buf fault_exit;
@@ -89,8 +88,7 @@ class Emulator::Engine {
   void load(const Registers& registers) {
     machine_->registers = registers;
     machine_->registers.flags &= kEmulatedFlags;
-    uint8_t* bitmap = &machine_->registers.extended[kStateBitmapOffset];
-    support::store(bitmap, support::load<uint64_t>(bitmap) & kEmulatedState);
+    VectorRegisters(machine_->registers).drop_other_state();
   }
 
   void resume_at(const uint8_t* block) {
@@ -125,8 +123,8 @@ class Emulator::Engine {
       resume_at(translator_.link(after_call));
       return true;
     }
-    resume_at(after_call + sizeof(StringOperation));
-    return run_string(support::load<StringOperation>(after_call), machine, memory_);
+    resume_at(after_call + sizeof(Operation));
+    return assist(support::load<Operation>(after_call), machine, memory_);
   }
 
   void read_log(size_t limit, std::vector<Branch>& trace) const {

@@ -18,7 +18,7 @@ enum class Need : uint8_t {
   Memory,  // `gpr` holds an address that is not in the page table, or whose `size` bytes straddle
   Link,    // a direct branch ran for the first time; its target follows the call
   Lookup,  // an indirect branch's target is not in the jump table
-  String,  // a StringOperation follows the call
+  Assist,  // the Operation that follows the call is one for C++ to carry out
   End,
 };
 

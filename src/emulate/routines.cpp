@@ -3,6 +3,8 @@
 
 #include "emulate/routines.h"
 
+#include "emulate/vector_registers.h"
+
 namespace temper::emulate {
 namespace {
 
@@ -12,8 +14,6 @@ constexpr std::array kCalleeSaved = {Rbx, Rbp, Gpr{12}, Gpr{13}, Gpr{14}, R15};
 constexpr int kLdmxcsr = 2;
 constexpr int kXsave = 4;
 constexpr int kXrstor = 5;
-// x87, SSE, AVX and AVX-512. The processor ignores those that it lacks.
-constexpr uint32_t kExtendedState = 0xe7;
 
 class RoutineWriter {
  public:
@@ -23,7 +23,7 @@ class RoutineWriter {
     routines_.enter = reinterpret_cast<void (*)()>(write_enter());
     leave_ = write_leave();
     routines_.link = write_request({.need = Need::Link});
-    routines_.string = write_request({.need = Need::String});
+    routines_.assist = write_request({.need = Need::Assist});
     for (size_t why = 0; why < routines_.end.size(); ++why) {
       routines_.end[why] = write_request({.ending = static_cast<Ending>(why)});
     }
@@ -51,7 +51,7 @@ class RoutineWriter {
   }
 
   void move_extended_state(int instruction) {
-    out_.set(Rax, kExtendedState);
+    out_.set(Rax, kEmulatedState);
     out_.set(Rdx, 0);
     out_.state_instruction(instruction, &machine_.registers.extended);
   }

@@ -24,7 +24,7 @@ struct Routines {
   const uint8_t* log_direct = nullptr;    // (site)
   const uint8_t* log_indirect = nullptr;  // (target, site); sets Machine::destination
   const uint8_t* link = nullptr;
-  const uint8_t* string = nullptr;
+  const uint8_t* assist = nullptr;
   std::array<const uint8_t*, 4> end{};  // by Ending
 
   const uint8_t* locator(Gpr gpr, unsigned size) const {

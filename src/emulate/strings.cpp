@@ -1,4 +1,4 @@
-#include "emulate/strings.h"
+#include "emulate/assist.h"
 
 #include <algorithm>
 #include <bit>
@@ -30,7 +30,7 @@ uint64_t flags_of_comparison(uint64_t left, uint64_t right, size_t size) {
 
 class StringRunner {
  public:
-  StringRunner(StringOperation operation, Machine& machine, ShadowMemory& memory)
+  StringRunner(const Operation& operation, Machine& machine, ShadowMemory& memory)
       : kind_(operation.kind),
         size_(operation.size),
         is_backward_((machine.registers.flags & kDirectionFlag) != 0),
@@ -116,7 +116,7 @@ class StringRunner {
 
 }  // namespace
 
-bool run_string(StringOperation operation, Machine& machine, ShadowMemory& memory) {
+bool run_string(const Operation& operation, Machine& machine, ShadowMemory& memory) {
   StringRunner runner(operation, machine, memory);
   return operation.repeat == Repeat::Once ? runner.run_one()
                                           : runner.run_repeated(operation.repeat);

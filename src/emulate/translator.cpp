@@ -13,8 +13,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "emulate/strings.h"
-
 namespace temper::emulate {
 namespace {
 
@@ -149,8 +147,11 @@ bool Translator::translate(const Operation& operation, uint64_t address) {
     case OperationKind::LoadString:
     case OperationKind::CompareStrings:
     case OperationKind::ScanString:
-      out_.call(routines_.string);
-      out_.data(StringOperation{operation.kind, operation.repeat, operation.size});
+    case OperationKind::TestBit:
+    case OperationKind::Gather:
+    case OperationKind::Scatter:
+      out_.call(routines_.assist);
+      out_.data(operation);
       return true;
     case OperationKind::ConditionalJump:
     case OperationKind::CounterJump:

@@ -11,6 +11,15 @@
 #include "record/procfs.h"
 
 namespace temper::record {
+namespace {
+
+uint64_t read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+}  // namespace
 
 perf_event_attr user_clock(uint64_t period) {
   perf_event_attr event{};
@@ -43,10 +52,7 @@ std::string explain_refusal(int error) {
   return fmt::format("perf events are denied ({}); {}", std::strerror(error), advice);
 }
 
-uint64_t now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
+uint64_t now() { return read_clock(CLOCK_MONOTONIC); }
+uint64_t own_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 
 }  // namespace temper::record

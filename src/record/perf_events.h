@@ -20,5 +20,7 @@ std::string explain_refusal(int error);
 
 // Nanoseconds on the clock that stamps samples.
 uint64_t now();
+// Nanoseconds of CPU time that this thread has used.
+uint64_t own_cpu_time();
 
 }  // namespace temper::record

@@ -32,6 +32,11 @@ uint64_t take_number(std::string_view& text, int base) {
   return number;
 }
 
+uint64_t second_number(std::string_view text) {
+  take_number(text, 10);
+  return take_number(text, 10);
+}
+
 perf::CodeMapping parse_mapping(std::string_view line) {
   perf::CodeMapping mapping{.range = {take_number(line, 16), take_number(line, 16)}};
   mapping.protection =
@@ -94,16 +99,34 @@ std::optional<TaskStatus> read_status(pid_t tid) {
     if (key == "Tgid") status.pid = take_number(value, 10);
     if (key == "PPid") status.parent = take_number(value, 10);
     if (key == "TracerPid") status.tracer = take_number(value, 10);
+    if (key == "Uid") status.effective_user = second_number(value);
+    if (key == "Gid") status.effective_group = second_number(value);
+    if (key == "CapPrm") status.capabilities = take_number(value, 16);
+    if (key == "SigCgt") status.handled_signals = take_number(value, 16);
     if (key == "SigPnd") status.pending_signals = take_number(value, 16);
   }
   return status;
 }
 
+bool is_runnable(pid_t tid) {
+  // The shorter path would add up the figures of every thread in the process.
+  const std::string text = read_whole(proc_path(tid, fmt::format("task/{}/stat", tid)));
+  return !text.empty() && text.compare(text.rfind(')'), 3, ") R") == 0;
+}
+
+uint64_t read_cpu_time(pid_t tid) {
+  const std::string text = read_whole(proc_path(tid, "schedstat"));
+  std::string_view figures = text;
+  return take_number(figures, 10);
+}
+
+bool is_alive(pid_t tid) {
+  const std::optional<TaskStatus> status = read_status(tid);
+  return status && !status->is_dead();
+}
+
 bool has_live_thread(pid_t pid) {
-  return std::ranges::any_of(numbered_entries(proc_path(pid, "task")), [](pid_t tid) {
-    const std::optional<TaskStatus> status = read_status(tid);
-    return status && !status->is_dead();
-  });
+  return is_alive(pid) || std::ranges::any_of(numbered_entries(proc_path(pid, "task")), is_alive);
 }
 
 std::vector<pid_t> threads_under(pid_t pid) {

@@ -25,12 +25,23 @@ struct TaskStatus {
   pid_t pid = 0;  // of the process that the thread belongs to
   pid_t parent = 0;
   pid_t tracer = 0;
+  uid_t effective_user = 0;
+  gid_t effective_group = 0;
+  uint64_t capabilities = 0;
   uint64_t pending_signals = 0;  // for this thread alone
+  uint64_t handled_signals = 0;
 
   bool is_dead() const { return state == 'Z' || state == 'X'; }
 };
 
+inline bool has_signal(uint64_t set, int signal) { return (set >> (signal - 1) & 1) != 0; }
+
 std::optional<TaskStatus> read_status(pid_t tid);
+bool is_alive(pid_t tid);
+// Running, or waiting for a processor.
+bool is_runnable(pid_t tid);
+// In nanoseconds; exact only while the thread is not running, and 0 if the kernel does not say.
+uint64_t read_cpu_time(pid_t tid);
 bool has_live_thread(pid_t pid);
 // The threads of a process and of all its descendants, bar this process; parents come first.
 std::vector<pid_t> threads_under(pid_t pid);

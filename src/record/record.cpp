@@ -43,7 +43,8 @@ Outcome record_process(pid_t pid, std::optional<double> seconds, const Options& 
                        support::OutputFile& output) {
   using namespace std::chrono;
   const std::optional<TaskStatus> status = read_status(pid);
-  if (!status || status->is_dead()) support::fail("no process has the id {}; check --pid", pid);
+  if (!status || !has_live_thread(status->pid))
+    support::fail("no process has the id {}; check --pid", pid);
 
   const SignalRelay relay(SignalRelay::kNobody);
   Worker worker({.pid = status->pid, .is_running = true}, options, output);

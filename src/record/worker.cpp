@@ -73,7 +73,7 @@ std::unique_ptr<Sampler> attach(Subject subject, const Options& options,
 // Keeps nothing of the parent's that could hold a pipe open, or let a signal in.
 void stand_alone(std::initializer_list<int> kept) {
   setsid();
-  prctl(PR_SET_NAME, "temper-recorder");
+  prctl(PR_SET_NAME, "recorder");  // whoever kills temper by name should leave us to tidy up
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);

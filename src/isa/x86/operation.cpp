@@ -5,6 +5,7 @@
 #include "isa/x86/operation.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "isa/x86/zydis.h"
 
@@ -120,7 +121,15 @@ bool indexes_bit_string(const FullInstruction& full) {
 OperationKind lower_computation(const FullInstruction& full, support::Bytes code, uint64_t end,
                                 Operation& out) {
   const ZydisDecodedInstruction& info = full.info;
-  if (reaches_outside_operands(info) || indexes_bit_string(full)) return OperationKind::Unsupported;
+  // The thread will read the clock a moment later than we do, and nearly always act the same.
+  const bool reads_time =
+      info.mnemonic == ZYDIS_MNEMONIC_RDTSC || info.mnemonic == ZYDIS_MNEMONIC_RDTSCP;
+  if (reaches_outside_operands(info) && !reads_time) return OperationKind::Unsupported;
+  if (indexes_bit_string(full)) {
+    set_memory(full, full.operands[0], end, out);
+    out.gpr = gpr_of(full.operands[1].reg.value);
+    return OperationKind::TestBit;
+  }
   const bool is_lea = info.mnemonic == ZYDIS_MNEMONIC_LEA;
   for (const ZydisDecodedOperand& operand : std::span(full.operands).first(info.operand_count)) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
@@ -197,6 +206,32 @@ OperationKind lower_string(const ZydisDecodedInstruction& info, Operation& out) 
   }
 }
 
+// AVX2 has "data, memory, mask"; AVX-512 has "data, mask, memory", or the reverse to scatter.
+OperationKind lower_vector_access(const FullInstruction& full, Operation& out) {
+  const auto& [first, second, third] =
+      std::tie(full.operands[0], full.operands[1], full.operands[2]);
+  if (full.info.operand_count_visible != 3 ||
+      full.info.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) {
+    return OperationKind::Unsupported;
+  }
+  const bool scatters = first.type == ZYDIS_OPERAND_TYPE_MEMORY;
+  const bool is_evex = full.info.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+  const ZydisDecodedOperand& memory = scatters ? first : is_evex ? third : second;
+  const auto number = [](ZydisRegister reg) {
+    return static_cast<uint8_t>(ZydisRegisterGetId(reg));
+  };
+  set_memory(full, memory, 0, out);
+  const uint8_t index_size = (full.info.opcode & 1) != 0 ? 8 : 4;
+  out.vector = {.data = number((scatters ? third : first).reg.value),
+                .indices = number(memory.mem.index),
+                .index_size = index_size,
+                .mask = number((is_evex ? second : third).reg.value),
+                .has_mask_register = is_evex,
+                .elements = static_cast<uint8_t>(full.info.avx.vector_length / 8 /
+                                                 std::max(index_size, out.size))};
+  return scatters ? OperationKind::Scatter : OperationKind::Gather;
+}
+
 OperationKind lower_conditional(const FullInstruction& full, uint64_t end, Operation& out) {
   const ZydisDecodedInstruction& info = full.info;
   if (info.meta.isa_ext == ZYDIS_ISA_EXT_RTM) return OperationKind::Unsupported;
@@ -243,6 +278,10 @@ OperationKind lower_any(const FullInstruction& full, support::Bytes code, uint64
       return lower_conditional(full, end, out);
     case ZYDIS_CATEGORY_STRINGOP:
       return lower_string(full.info, out);
+    case ZYDIS_CATEGORY_AVX2GATHER:
+    case ZYDIS_CATEGORY_GATHER:
+    case ZYDIS_CATEGORY_SCATTER:
+      return lower_vector_access(full, out);
     default:
       return lower_computation(full, code, end, out);
   }

@@ -45,10 +45,24 @@ enum class OperationKind : uint8_t {
   LoadString,
   CompareStrings,
   ScanString,
+  TestBit,  // bt, bts, btr or btc on the bit that `gpr` selects, anywhere from the memory operand
+            // on
+  Gather,
+  Scatter,
 };
 
 enum class OperandKind : uint8_t { None, Register, Memory, Constant };
 enum class Repeat : uint8_t { Once, WhileEqual, WhileUnequal };
+
+// The registers of a gather or scatter, by number.
+struct VectorAccess {
+  uint8_t data = 0;
+  uint8_t indices = 0;
+  uint8_t index_size = 0;  // in bytes
+  uint8_t mask = 0;
+  bool has_mask_register = false;  // AVX-512's; otherwise the mask is a vector
+  uint8_t elements = 0;
+};
 
 struct Operation {
   OperationKind kind = OperationKind::Unsupported;
@@ -58,9 +72,10 @@ struct Operation {
   Gpr gpr = Gpr::None;
   int64_t constant = 0;  // also a direct branch's target, and the extra bytes that Return pops
   MemoryOperand memory;
-  uint8_t size = 0;    // in bytes, of the memory operand or a string's element
+  uint8_t size = 0;    // in bytes, of the memory operand or of one element
   uint8_t opcode = 0;  // the last opcode byte, which holds a jump's condition
   Repeat repeat = Repeat::Once;
+  VectorAccess vector;
   uint16_t registers = 0;  // bit_of() each one used, other than to form the address
 
   // For Compute: the instruction, with [rax] as any memory operand. Adding a register's

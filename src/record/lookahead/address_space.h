@@ -30,6 +30,8 @@ class AddressSpace : public emulate::Process {
   emulate::CodeKind code_at(uint64_t address) override;
 
  private:
+  bool read_clock_page(uint64_t address, uint8_t* into) const;
+
   pid_t tid_ = 0;
   std::string lines_;
   std::vector<Code> code_;  // by address

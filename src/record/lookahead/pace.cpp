@@ -14,9 +14,9 @@ constexpr double kCostMemory = 64;  // samples
 
 // When fitting the rate to the run, the period is this share of the run so far, until it reaches
 // the one asked for...
-constexpr double kEarlyShare = 1.0 / 128;
-constexpr double kShortestPeriod = 20e3;
-// ...and grows again, in step with the run, once there are this many branches.
+constexpr double kEarlyShare = 1.0 / 32;
+constexpr double kShortestPeriod = 50e3;
+// ...and slowly grows again once there are this many branches.
 constexpr double kAmpleBranches = 200e6;
 
 }  // namespace
@@ -31,7 +31,7 @@ uint64_t Pace::period() const {
   if (!fits_run_) return asked_period_;
   const double surplus = std::max(1.0, branches_ / kAmpleBranches);
   return std::min(std::max(run_time_ * kEarlyShare, kShortestPeriod),
-                  asked_period_ * surplus * surplus * surplus);
+                  asked_period_ * surplus * surplus);
 }
 
 uint64_t Pace::interval_between(double least, double most) {

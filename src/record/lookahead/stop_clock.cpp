@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/ptrace.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 
 #include "record/perf_events.h"
+#include "record/procfs.h"
 
 namespace temper::record {
 namespace {
@@ -47,6 +50,16 @@ StopClock::StopClock(pid_t tid, uint64_t interval, const StopGuard& guard) {
   if (event && signal_on_activity(event.get(), {F_OWNER_TID, tid}, SIGSTOP)) {
     event_ = std::move(event);
   }
+}
+
+bool StopClock::has_stopped(pid_t tid) {
+  siginfo_t info{};
+  return ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info) == 0 && info.si_code == POLL_IN;
+}
+
+bool StopClock::may_stop(pid_t tid) {
+  const std::optional<TaskStatus> status = read_status(tid);
+  return status && !status->is_dead() && has_signal(status->pending_signals, SIGSTOP);
 }
 
 void StopClock::restart(uint64_t interval) const {

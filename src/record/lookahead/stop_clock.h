@@ -6,7 +6,6 @@
 // stopped. A StopGuard closes that hole.
 
 #include <array>
-#include <csignal>
 #include <cstdint>
 
 #include "support/descriptor.h"
@@ -43,8 +42,10 @@ class StopClock {
   explicit operator bool() const { return static_cast<bool>(event_); }
   void restart(uint64_t interval) const;
 
-  // Whether a SIGSTOP came from a clock, rather than from a person or program.
-  static bool sent(const siginfo_t& info) { return info.si_code == POLL_IN; }
+  // Whether the SIGSTOP that a thread is about to get came from a clock, and not from a person.
+  static bool has_stopped(pid_t tid);
+  // Whether a SIGSTOP is still on its way to a thread.
+  static bool may_stop(pid_t tid);
 
  private:
   support::Descriptor event_;

@@ -1,29 +1,19 @@
 #include "record/lookahead/stopped_thread.h"
 
 #include <elf.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 
-#include <algorithm>
 #include <cerrno>
 
 namespace temper::record {
 namespace {
 
+constexpr uint64_t kCodeSegment32 = 0x23;
 constexpr uint64_t kCodeSegment64 = 0x33;
 
 // The kernel's own results for a call that is to be repeated, from ERESTARTSYS on.
 constexpr int64_t kFirstRestart = 512;
-constexpr int64_t kRestartUnlessHandled = 514;
 constexpr int64_t kLastRestart = 516;
-
-// These fail with EINTR, having done nothing: see signal(7). Those on sockets, only with a timeout.
-constexpr std::array kNeverRestarted = {
-    SYS_epoll_wait, SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_rt_sigtimedwait, SYS_semop,
-    SYS_semtimedop, SYS_io_getevents, SYS_io_uring_enter, SYS_accept,          SYS_accept4,
-    SYS_connect,    SYS_read,         SYS_readv,          SYS_recvfrom,        SYS_recvmsg,
-    SYS_recvmmsg,   SYS_write,        SYS_writev,         SYS_sendto,          SYS_sendmsg,
-    SYS_sendmmsg,   SYS_sendfile};
 
 }  // namespace
 
@@ -31,6 +21,7 @@ StoppedThread::StoppedThread(pid_t tid) : tid_(tid) {
   ptrace(PTRACE_GETREGS, tid, nullptr, &general_);
 }
 
+bool StoppedThread::is_32_bit() const { return general_.cs == kCodeSegment32; }
 bool StoppedThread::is_64_bit() const { return general_.cs == kCodeSegment64; }
 
 bool StoppedThread::is_entering_system_call() const {
@@ -54,11 +45,14 @@ bool StoppedThread::read_registers(emulate::Registers& into) const {
   return ptrace(PTRACE_GETREGSET, tid_, NT_X86_XSTATE, &extended) == 0;
 }
 
-void StoppedThread::hide_interruption() {
-  if (!is_64_bit() || result() != -EINTR) return;
-  if (std::ranges::find(kNeverRestarted, system_call()) == kNeverRestarted.end()) return;
-  general_.rax = -kRestartUnlessHandled;
-  set_general(general_);
+std::optional<uint64_t> StoppedThread::peek(uint64_t address) const {
+  errno = 0;
+  const uint64_t word = ptrace(PTRACE_PEEKDATA, tid_, address, nullptr);
+  return errno == 0 ? std::optional(word) : std::nullopt;
+}
+
+bool StoppedThread::poke(uint64_t address, uint64_t word) const {
+  return ptrace(PTRACE_POKEDATA, tid_, address, word) == 0;
 }
 
 void StoppedThread::set_general(const user_regs_struct& general) {

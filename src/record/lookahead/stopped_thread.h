@@ -4,6 +4,8 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
+#include <optional>
+
 #include "emulate/emulator.h"
 
 namespace temper::record {
@@ -14,6 +16,8 @@ class StoppedThread {
   explicit StoppedThread(pid_t tid);
 
   pid_t tid() const { return tid_; }
+  // Both are false for a thread that has just been killed.
+  bool is_32_bit() const;
   bool is_64_bit() const;
   bool is_entering_system_call() const;
   // Whether it will go on from its instruction pointer, rather than repeat a system call.
@@ -21,16 +25,17 @@ class StoppedThread {
   const user_regs_struct& general() const { return general_; }
   bool read_registers(emulate::Registers& into) const;
 
-  // A signal wakes a traced thread even when it is ignored, and so do the tracer's own requests.
-  // Most system calls then start again unnoticed. This makes the rest do so too, unless a handler
-  // runs, in place of failing with EINTR.
-  void hide_interruption();
   void set_general(const user_regs_struct& general);
 
- private:
+  // The call that the thread is entering or leaving, if this is not negative, and its result.
   int64_t system_call() const { return static_cast<int64_t>(general_.orig_rax); }
   int64_t result() const { return static_cast<int64_t>(general_.rax); }
 
+  std::optional<uint64_t> peek(uint64_t address) const;
+  // Writes even to code.
+  bool poke(uint64_t address, uint64_t word) const;
+
+ private:
   pid_t tid_;
   user_regs_struct general_{};
 };

@@ -1,6 +1,9 @@
 #include "record/lookahead/trace_taker.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <numeric>
 
 #include "record/perf_events.h"
 
@@ -38,7 +41,8 @@ void TraceTaker::note_exec(pid_t pid, const TaskStatus& status) {
 void TraceTaker::note_process_end(pid_t pid) { processes_.erase(pid); }
 
 TraceTaker::Taken TraceTaker::take(pid_t pid, const StoppedThread& thread, size_t length) {
-  if (!thread.is_64_bit() || !thread.goes_straight_on()) return {};
+  met_32_bit_code_ |= thread.is_32_bit();
+  if (!thread.is_64_bit()) return {};
   const pid_t tid = thread.tid();
   const auto [entry, is_new] = processes_.try_emplace(pid);
   Process& process = entry->second;
@@ -53,6 +57,7 @@ TraceTaker::Taken TraceTaker::take(pid_t pid, const StoppedThread& thread, size_
   origin_ = origin_now(pid, tid);
   emulate::Emulator& emulator = emulators_.emulator_for(process.program, process.space);
   const emulate::Ending ending = emulator.run(process.space, registers_, length, trace_);
+  ++endings_[static_cast<size_t>(ending)];
   return {trace_.size(), ending == emulate::Ending::SystemCall};
 }
 
@@ -80,6 +85,20 @@ void TraceTaker::finish(Outcome& outcome) {
   writer_.finish();
   outcome.samples = samples_;
   outcome.branches = branches_;
+  if (met_32_bit_code_) {
+    outcome.warnings.emplace_back("32-bit processes were not recorded; use --mode timer for them");
+  }
+  // Lazy binding cuts a few traces in any program's first milliseconds.
+  const uint64_t traces = std::reduce(endings_.begin(), endings_.end());
+  const auto warn_if_common = [&](emulate::Ending ending, std::string_view cause) {
+    const uint64_t count = endings_[static_cast<size_t>(ending)];
+    if (count < 100 || count < traces / 4) return;
+    outcome.warnings.push_back(fmt::format(
+        "{}% of traces ended early at {}, so some code is under-counted; compare with --mode timer",
+        100 * count / traces, cause));
+  };
+  warn_if_common(emulate::Ending::Unsupported, "an instruction whose result cannot be foreseen");
+  warn_if_common(emulate::Ending::Fault, "a fault, or at memory that temper may not read");
 }
 
 }  // namespace temper::record

@@ -48,6 +48,8 @@ class TraceTaker {
   std::vector<perf::BranchEntry> stack_;
   uint64_t samples_ = 0;
   uint64_t branches_ = 0;
+  std::array<uint64_t, 4> endings_{};  // by emulate::Ending
+  bool met_32_bit_code_ = false;
 };
 
 }  // namespace temper::record

@@ -1,8 +1,6 @@
 // Look-ahead mode: traces every thread under the subject, takes a trace whenever a thread's clock
 // stops it, and passes everything else through as if nobody were watching.
 
-#include <absl/cleanup/cleanup.h>
-#include <absl/container/node_hash_map.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -14,8 +12,9 @@
 #include <set>
 
 #include "record/lookahead/pace.h"
-#include "record/lookahead/stop_clock.h"
 #include "record/lookahead/trace_taker.h"
+#include "record/lookahead/tracees.h"
+#include "record/lookahead/untraceable.h"
 #include "record/perf_events.h"
 #include "record/sampler.h"
 #include "support/error.h"
@@ -26,18 +25,9 @@ namespace {
 constexpr uint64_t kTraceOptions = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
 constexpr int kSystemCallStop = SIGTRAP | 0x80;
-// Following a trace through a system call costs two more stops.
-constexpr uint64_t kMostPartsOfTrace = 8;
-
-struct Thread {
-  pid_t pid = 0;
-  std::shared_ptr<StopGuard> guard;  // its process's; must outlive the clock
-  StopClock clock;
-  bool is_job_stopped = false;
-  // What remains of a trace that has reached a system call, to be taken when the call returns.
-  // Otherwise the code just after a call would hardly ever be in a trace.
-  uint64_t branches_owed = 0;
-};
+// Following a trace through a system call costs two more stops, so each part counts as this long.
+constexpr uint64_t kShortestPart = 256;
+constexpr uint64_t kSecond = 1'000'000'000;
 
 support::Descriptor watch_children() {
   sigset_t signals;
@@ -61,28 +51,39 @@ support::Descriptor watch_children() {
 class Tracer : public Sampler {
  public:
   Tracer(Subject subject, const Options& options, support::OutputFile& output)
-      : trace_length_(options.trace_length),
+      : subject_(subject),
+        trace_length_(options.trace_length),
         pace_(options),
         traces_(options, pace_.period(), output),
         is_started_(subject.is_running) {
-    if (!open_event(user_clock(0), 0, -1)) support::fail("{}", explain_refusal(errno));
-    if (!seize(subject.pid)) fail_to_trace(subject.pid, errno);
-    if (subject.is_running) seize_all_under(subject.pid);
+    // A process lives on when its first thread ends, and that thread cannot be traced.
+    if (is_alive(subject.pid) && !seize(subject.pid)) fail_to_trace(subject.pid, errno);
   }
 
   ~Tracer() override { let_go(); }
 
   void run(int stop, Outcome& outcome) override {
+    if (subject_.is_running) seize_all_under(subject_.pid);
     std::array<pollfd, 2> waits = {{{stop, POLLIN}, {children_.get(), POLLIN}}};
     while (waits[0].revents == 0) {
-      poll(waits.data(), waits.size(), -1);
+      const uint64_t wait = tracees_.interrupt_due_threads();
+      const timespec timeout{static_cast<time_t>(wait / kSecond),
+                             static_cast<long>(wait % kSecond)};
+      ppoll(waits.data(), waits.size(), &timeout, nullptr);
       signalfd_siginfo ignored;
       std::ignore = read(children_.get(), &ignored, sizeof ignored);
       handle_stops();
     }
     let_go();
-    traces_.finish(outcome);
     outcome.warnings.assign(warnings_.begin(), warnings_.end());
+    if (!tracees_.why_unclocked().empty()) {
+      outcome.warnings.push_back("some threads were not recorded: " + tracees_.why_unclocked());
+    }
+    if (!tracees_.why_wall_clock().empty()) {
+      outcome.warnings.push_back("sampled by the wall clock, which is less even, because " +
+                                 tracees_.why_wall_clock());
+    }
+    traces_.finish(outcome);
   }
 
  private:
@@ -96,37 +97,25 @@ class Tracer : public Sampler {
   void seize_all_under(pid_t pid) {
     for (bool found = true; found;) {
       found = false;
-      for (const pid_t tid : threads_under(pid)) found |= !threads_.contains(tid) && seize(tid);
+      for (const pid_t tid : threads_under(pid)) {
+        found |= tracees_.find(tid) == nullptr && seize(tid);
+        handle_stops();
+      }
     }
   }
 
-  Thread& adopt(pid_t tid, bool is_new) {
+  Tracee& adopt(pid_t tid, bool is_new) {
     const TaskStatus status = read_status(tid).value_or(TaskStatus{.pid = tid});
-    const auto leader = threads_.find(status.pid);
-    auto guard =
-        leader != threads_.end() ? leader->second.guard : std::make_shared<StopGuard>(status.pid);
-    Thread& thread = threads_[tid] = {.pid = status.pid, .guard = std::move(guard)};
-    if (status.state == 'T' || (status.state == 't' && !is_new)) set_job_stopped(thread, true);
-    if (is_started_) {
-      traces_.note_thread(tid, status, is_new);
-      start_clock(tid, thread);
-    }
+    Tracee& thread = tracees_.add(tid, status.pid);
+    if (!is_started_) return thread;
+    const Tracee* creator = tracees_.find(tid == status.pid ? status.parent : status.pid);
+    thread.checks_leaks =
+        creator != nullptr && is_new ? creator->checks_leaks : leak_checkers_.includes(tid);
+    traces_.note_thread(tid, status, is_new);
+    tracees_.start_clock(thread, pace_.first_interval());
+    // From here on, its system calls have to be watched.
+    if (thread.checks_leaks && !is_new) thread.interrupt();
     return thread;
-  }
-
-  void start_clock(pid_t tid, Thread& thread) {
-    thread.clock = {};
-    if (is_leaving_) return;
-    thread.clock = StopClock(tid, pace_.first_interval(), *thread.guard);
-    if (!thread.clock && errno != ESRCH) {
-      warnings_.insert("some threads were not recorded: " + explain_refusal(errno));
-    }
-  }
-
-  static void set_job_stopped(Thread& thread, bool is_stopped) {
-    if (std::exchange(thread.is_job_stopped, is_stopped) != is_stopped) {
-      thread.guard->arm(!is_stopped);
-    }
   }
 
   // Collects them all first: waitpid() favours some threads, which could starve the rest.
@@ -135,112 +124,137 @@ class Tracer : public Sampler {
     for (pid_t tid = 0; (tid = waitpid(-1, &status, __WALL | WNOHANG)) > 0;) {
       stops_.emplace_back(tid, status);
     }
-    stopped_at_ = now();
+    stopped_at_ = own_cpu_time();
     while (!stops_.empty()) {
       const auto [tid, its_status] = stops_.front();
-      stops_.pop_front();
-      WIFSTOPPED(its_status) ? handle_stop(tid, its_status) : forget(tid);
-      if (!is_leaving_) traces_.write_trace(pace_.period());
+      if (WIFSTOPPED(its_status)) {
+        Tracee* known = tracees_.find(tid);
+        handle_stop(known != nullptr ? *known : adopt(tid, true), its_status);
+      } else {
+        tracees_.remove(tid);
+        traces_.note_process_end(tid);  // a process's first thread is the last to be reported
+      }
+      stops_.pop_front();  // only now, so that after a failure let_go() still sees to it
+      if (!tracees_.is_leaving()) traces_.write_trace(pace_.period());
     }
   }
 
-  void forget(pid_t tid) {
-    threads_.erase(tid);
-    traces_.note_process_end(tid);  // a process's first thread is the last to be reported
-  }
-
-  void handle_stop(pid_t tid, int status) {
-    const auto known = threads_.find(tid);
-    Thread& thread = known != threads_.end() ? known->second : adopt(tid, true);
+  void handle_stop(Tracee& thread, int status) {
     const int event = status >> 16;
     const int signal = WSTOPSIG(status);
-    set_job_stopped(thread, event == PTRACE_EVENT_STOP && signal != SIGTRAP);
+    if (event == PTRACE_EVENT_EXEC) return handle_exec(thread);
+
+    StoppedThread stopped(thread.tid);
+    const bool is_system_call = signal == kSystemCallStop;
+    if (thread.call.is_altered() && !(is_system_call && stopped.is_entering_system_call())) {
+      thread.call.restore(stopped, is_system_call);
+    }
+    const bool was_interrupted = !is_system_call && std::exchange(thread.is_interrupted, false);
+    thread.set_job_stopped(event == PTRACE_EVENT_STOP && signal != SIGTRAP);
 
     if (thread.is_job_stopped) {
-      ptrace(PTRACE_LISTEN, tid, nullptr, nullptr);
-    } else if (event == PTRACE_EVENT_EXEC) {
-      handle_exec(tid, thread);
-    } else if (signal == kSystemCallStop) {
-      take_trace(tid, thread);
-    } else if (event == 0 && signal == SIGSTOP && is_tick(tid)) {
-      handle_tick(tid, thread);
+      ptrace(PTRACE_LISTEN, thread.tid, nullptr, nullptr);
+    } else if (is_system_call) {
+      handle_system_call(thread, stopped);
+    } else if (event == PTRACE_EVENT_STOP) {
+      const bool is_tick = was_interrupted && stopped.system_call() < 0 &&
+                           thread.wall_clock.has_run_enough(thread.tid);
+      is_tick ? handle_tick(thread, stopped) : pass_on(thread, stopped, 0);
+    } else if (event != 0) {
+      tracees_.resume(thread);  // it has started a thread or process, which reports by itself
+    } else if (signal == SIGSTOP && StopClock::has_stopped(thread.tid)) {
+      stopped.goes_straight_on() ? handle_tick(thread, stopped) : pass_on(thread, stopped, 0);
     } else {
-      if (event == 0 || event == PTRACE_EVENT_STOP) StoppedThread(tid).hide_interruption();
-      resume(tid, thread, event == 0 ? signal : 0);
+      pass_on(thread, stopped, signal);
     }
   }
 
-  static bool is_tick(pid_t tid) {
-    siginfo_t info{};
-    return ptrace(PTRACE_GETSIGINFO, tid, nullptr, &info) == 0 && StopClock::sent(info);
+  void pass_on(Tracee& thread, StoppedThread& stopped, int signal) {
+    thread.call.resume(stopped, signal, !thread.is_released && !tracees_.is_leaving());
+    tracees_.resume(thread, signal);
   }
 
-  static void resume(pid_t tid, const Thread& thread, int signal = 0) {
-    ptrace(thread.branches_owed != 0 ? PTRACE_SYSCALL : PTRACE_CONT, tid, nullptr, signal);
-  }
-
-  void handle_exec(pid_t pid, Thread& thread) {
+  void handle_exec(Tracee& thread) {
     // Whichever thread called exec now has the process's id.
-    unsigned long former = 0;
-    ptrace(PTRACE_GETEVENTMSG, pid, nullptr, &former);
-    if (static_cast<pid_t>(former) != pid) threads_.erase(static_cast<pid_t>(former));
+    unsigned long former = thread.tid;
+    ptrace(PTRACE_GETEVENTMSG, thread.tid, nullptr, &former);
+    if (static_cast<pid_t>(former) != thread.tid) tracees_.remove(static_cast<pid_t>(former));
 
     is_started_ = true;
-    thread.branches_owed = 0;
-    traces_.note_exec(pid, read_status(pid).value_or(TaskStatus{}));
-    start_clock(pid, thread);
-    resume(pid, thread);
+    thread.call = {};
+    thread.is_interrupted = false;
+    const TaskStatus status = read_status(thread.tid).value_or(TaskStatus{});
+    traces_.note_exec(thread.pid, status);
+    if (lost_privilege(status)) return restore_privilege(thread, status);
+    thread.checks_leaks = leak_checkers_.includes(thread.pid);
+    tracees_.start_clock(thread, pace_.first_interval());
+    tracees_.resume(thread);
   }
 
-  void handle_tick(pid_t tid, Thread& thread) {
-    pace_.count_sample();
-    thread.clock.restart(pace_.next_interval());
-    thread.branches_owed = std::min(thread.branches_owed, trace_length_) + trace_length_;
-    take_trace(tid, thread);
+  void restore_privilege(Tracee& thread, const TaskStatus& status) {
+    StoppedThread stopped(thread.tid);
+    const char* fate = arrange_second_exec(stopped) ? "was not recorded" : "ran without them";
+    warnings_.insert(fmt::format("{} needs privileges, and {}; record as root", status.name, fate));
+    tracees_.release_process(thread);
   }
 
-  void take_trace(pid_t tid, Thread& thread) {
-    StoppedThread stopped(tid);
-    stopped.hide_interruption();
-    if (is_leaving_) thread.branches_owed = 0;
-    if (thread.branches_owed == 0 || !stopped.goes_straight_on()) return resume(tid, thread);
+  void handle_system_call(Tracee& thread, StoppedThread& stopped) {
+    if (stopped.is_entering_system_call()) {
+      if (thread.checks_leaks && LeakCheckers::is_starting_check(stopped)) {
+        return tracees_.release_process(thread);
+      }
+      if (thread.is_interrupted) thread.interrupt();  // any stop uses up a request for one
+    } else if (thread.is_interrupted) {
+      // The call that our request woke can only be resumed from the stop that it asked for.
+      thread.interrupt();
+      ptrace(PTRACE_CONT, thread.tid, nullptr, nullptr);
+      return;
+    } else if (thread.branches_owed != 0 && stopped.goes_straight_on()) {
+      take_trace(thread, stopped);
+    }
+    tracees_.resume(thread);
+  }
 
-    // Nothing may keep the thread stopped, not even a failure.
+  void handle_tick(Tracee& thread, const StoppedThread& stopped) {
+    if (!thread.is_released && !tracees_.is_leaving()) {
+      const uint64_t owed = std::min(thread.branches_owed, trace_length_) + trace_length_;
+      pace_.count_sample();
+      tracees_.restart_clock(thread, pace_.next_interval());
+      thread.branches_owed = owed;
+      take_trace(thread, stopped);
+    }
+    tracees_.resume(thread);
+  }
+
+  void take_trace(Tracee& thread, const StoppedThread& stopped) {
     const uint64_t length = std::exchange(thread.branches_owed, 0);
-    const absl::Cleanup resume_thread = [&] { resume(tid, thread); };
     const TraceTaker::Taken taken = traces_.take(thread.pid, stopped, length);
     if (taken.reached_system_call) {
-      const uint64_t spent = std::max<uint64_t>(taken.branches, trace_length_ / kMostPartsOfTrace);
-      thread.branches_owed = length - std::min(length, std::max<uint64_t>(spent, 1));
+      thread.branches_owed = length - std::min(length, std::max(taken.branches, kShortestPart));
     }
-    pace_.count_stop(now() - stopped_at_, taken.branches);
+    pace_.count_stop(own_cpu_time() - stopped_at_, taken.branches);
   }
 
-  // When this process ends, the kernel detaches every thread without disturbing it. All that must
-  // not be left behind is a clock's signal.
   void let_go() {
-    if (std::exchange(is_leaving_, true)) return;
-    for (auto& [tid, thread] : threads_) thread.clock = {};
-    for (bool is_pending = true; is_pending;) {
-      is_pending = std::ranges::any_of(threads_, [](const auto& entry) {
-        const std::optional<TaskStatus> status = read_status(entry.first);
-        return !entry.second.is_job_stopped && status && !status->is_dead() &&
-               (status->pending_signals >> (SIGSTOP - 1) & 1) != 0;
-      });
+    if (tracees_.is_leaving()) return;
+    tracees_.prepare_to_leave();
+    for (bool is_safe = false; !is_safe;) {
+      is_safe = tracees_.can_leave();
       handle_stops();
-      if (is_pending) poll(nullptr, 0, 1);
+      if (!is_safe) poll(nullptr, 0, 1);
     }
   }
 
+  Subject subject_;
   uint64_t trace_length_;
   Pace pace_;
   TraceTaker traces_;
+  LeakCheckers leak_checkers_;
+  Tracees tracees_;
   support::Descriptor children_ = watch_children();
-  absl::node_hash_map<pid_t, Thread> threads_;
   std::deque<std::pair<pid_t, int>> stops_;
   uint64_t stopped_at_ = 0;
   bool is_started_;  // until its first exec, our own child is still temper
-  bool is_leaving_ = false;
   std::set<std::string> warnings_;
 };
 
