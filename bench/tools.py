@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,12 +20,12 @@ def work_folder(name: str) -> Path:
     return folder
 
 
-def run(*command: Word, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
+def run(*command: Word, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
     """Returns the command's standard output; stops the benchmark if it fails."""
     result = subprocess.run(
         command,
         cwd=cwd,
-        env=os.environ | (env or {}),
+        env={**os.environ, **(env or {})},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
