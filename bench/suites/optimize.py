@@ -11,14 +11,8 @@ from bench.tools import LLVM, TEMPER, Word, run, work_folder
 from bench.workloads import compilers
 from bench.workloads.compilers import Input
 
-BOLT_LAYOUT = [
-    "-reorder-blocks=ext-tsp",
-    "-reorder-functions=cdsort",
-    "-split-functions",
-    "-split-all-cold",
-    "-split-eh",
-    "-icf=safe",
-]
+BOLT_LAYOUT = ["-reorder-blocks=ext-tsp", "-split-functions", "-split-all-cold"]
+BOLT_WITH_RELOCATIONS = [*BOLT_LAYOUT, "-reorder-functions=cdsort", "-split-eh", "-icf=safe"]
 ROUNDS = 17
 
 
@@ -122,7 +116,15 @@ def report_cost() -> None:
     recording.unlink()
     jobs = {
         "BOLT": Job(
-            [LLVM / "llvm-bolt", cc1, "-data", counts, "-o", folder / "bolt", *BOLT_LAYOUT]
+            [
+                LLVM / "llvm-bolt",
+                cc1,
+                "-data",
+                counts,
+                "-o",
+                folder / "bolt",
+                *BOLT_WITH_RELOCATIONS,
+            ]
         ),
         "temper": Job([TEMPER, "optimize", cc1, "-p", counts, "-o", folder / "temper"]),
     }

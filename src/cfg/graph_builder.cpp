@@ -21,6 +21,9 @@ constexpr size_t kMostUncheckedEntries = 4096;
 // Each round finds the switches nested one level deeper whose base is set outside them.
 constexpr unsigned kMostRounds = 12;
 
+// How control gets to an address, which hints at whether it is still in the same function.
+enum class Via : uint8_t { Jump, Branch, Table };
+
 struct Region {
   support::AddressRange code;
   uint32_t first_instruction = 0;
@@ -98,15 +101,16 @@ class Builder {
   }
 
   // The fragment of this function that holds `address`, if it is not yet one of the regions.
-  std::optional<FunctionId> fragment_at(uint64_t address, bool could_be_tail_call) const {
+  std::optional<FunctionId> fragment_at(uint64_t address, Via via) const {
     const std::optional<FunctionId> id = program_.function_containing(address);
     if (!id || program_[graph_.function].kind != FunctionKind::Normal) return std::nullopt;
     const Function& other = program_[*id];
     if (other.kind == FunctionKind::Fragment) return id;
     if (other.kind != FunctionKind::Normal || !program_.symbols(*id).empty()) return std::nullopt;
-    // Stripped, the fragment of a function with no frame is known only by jumping back into it.
-    return !(could_be_tail_call && address == other.address) && jumps_back(other) ? id
-                                                                                  : std::nullopt;
+    // Stripped, the fragment of a function with no frame looks like a function. It gives itself
+    // away by holding a case of a switch, or by jumping back.
+    if (address == other.address && via == Via::Jump) return std::nullopt;
+    return (address != other.address && via == Via::Table) || jumps_back(other) ? id : std::nullopt;
   }
 
   bool jumps_back(const Function& other) const {
@@ -123,9 +127,9 @@ class Builder {
     return false;
   }
 
-  void mark_target(uint64_t address, bool could_be_tail_call) {
+  void mark_target(uint64_t address, Via via) {
     if (region_at(address) == nullptr) {
-      const std::optional<FunctionId> fragment = fragment_at(address, could_be_tail_call);
+      const std::optional<FunctionId> fragment = fragment_at(address, via);
       if (!fragment) return;
       add_region(*fragment);
     }
@@ -137,12 +141,13 @@ class Builder {
   void follow_branches() {
     while (followed_ < graph_.instructions.size() || followed_pads_ < landing_pads_.size()) {
       while (followed_pads_ < landing_pads_.size()) {
-        mark_target(landing_pads_[followed_pads_++], false);
+        mark_target(landing_pads_[followed_pads_++], Via::Branch);
       }
       for (; followed_ < graph_.instructions.size(); ++followed_) {
         const Instruction instruction = graph_.instructions[followed_];
         if (instruction.is_direct_jump()) {
-          mark_target(instruction.target(), instruction.flow == Flow::Jump);
+          mark_target(instruction.target(),
+                      instruction.flow == Flow::Jump ? Via::Jump : Via::Branch);
         } else if (instruction.flow == Flow::Call && region_at(instruction.target()) != nullptr &&
                    instruction.target() != regions_.front().code.begin) {
           doubt(Doubt::CallsOwnInterior);
@@ -151,13 +156,16 @@ class Builder {
     }
   }
 
-  // A call that never returns is followed by padding or by another branch's target; the many
-  // others need not be looked into.
+  // A call that never returns is followed by padding, a trap, another such call or a branch's
+  // target; the many others need not be looked into.
   bool stops(uint32_t index) const {
     const Instruction& instruction = graph_.instructions[index];
     if (!instruction.is_call()) return !instruction.may_continue();
+    const auto is_telling = [](const Instruction& next) {
+      return next.role == isa::Role::Padding || next.flow == Flow::Trap || next.is_call();
+    };
     const bool suspect = index + 1 == graph_.instructions.size() || is_leader_[index + 1] ||
-                         graph_.instructions[index + 1].role == isa::Role::Padding;
+                         is_telling(graph_.instructions[index + 1]);
     return suspect && !program_.may_return(instruction);
   }
 
@@ -289,7 +297,7 @@ class Builder {
     if (!grew) return false;
     for (const JumpTable& table : graph_.tables) {
       for (const uint64_t target : table.targets) {
-        if (!is_region_end(target)) mark_target(target, false);
+        if (!is_region_end(target)) mark_target(target, Via::Table);
       }
     }
     return true;

@@ -20,6 +20,9 @@ enum class Link : uint8_t {
   Original,  // Instruction::target(), in the original binary
   Callee,    // the same, or its copy if there is one
   Table,     // the field moves as far as Function::tables[Instruction::distance] did
+  // These two take Instruction::distance as an offset in what instrumentation adds.
+  Data,
+  Runtime,
 };
 
 struct Op {
@@ -29,6 +32,10 @@ struct Op {
   isa::Instruction instruction;
   uint32_t new_code = kOriginalBytes;  // offset in Function::new_code
   Link link = Link::None;
+  // Starts with a placeholder that becomes a lock prefix once the program has threads.
+  bool is_lockable = false;
+  // How far new code has moved the stack pointer down before this runs.
+  uint16_t stack_shift = 0;
 };
 
 // A block of this function, or else an address in the original binary.
@@ -98,6 +105,8 @@ struct Function {
   std::vector<Part> parts;
   std::vector<Table> tables;
   std::vector<uint8_t> new_code;
+  // Where other copies call it, if they may skip the start. It is in the first part.
+  std::optional<BlockId> direct_entry;
 
   BlockId entry() const { return parts.front().blocks.front(); }
   support::Bytes bytes_of(const Op& op) const;

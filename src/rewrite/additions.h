@@ -23,20 +23,33 @@ struct Patch {
   std::vector<uint8_t> bytes;
 };
 
-struct NewSymbol {
-  std::string_view name;
-  std::string_view suffix;
+// From `offset` in a piece of copied code up to the next Origin, the bytes stand for the original's
+// from `distance` past the function's address. Code that temper made up stands for the instruction
+// that it precedes or replaces.
+struct Origin {
+  uint32_t offset = 0;
+  int32_t distance = 0;
+};
+
+// One contiguous piece of a function's copy.
+struct CopiedCode {
+  uint64_t function = 0;  // the original's address
+  std::string_view name;  // empty if it has no symbol
+  bool is_entry = false;
   support::AddressRange code;
+  std::vector<Origin> origins;
 };
 
 // What a rewrite adds to a binary. Each list of sections becomes one segment, in address order.
 struct Additions {
+  // Writable memory that starts as zeros, below the code. It may be empty.
+  support::AddressRange zeroed;
   std::vector<NewSection> code;
   // A section here takes over the name of an old one.
   std::vector<NewSection> constants;
   // Over the original's loaded bytes. They do not overlap.
   std::vector<Patch> patches;
-  std::vector<NewSymbol> symbols;
+  std::vector<CopiedCode> copies;
   support::AddressRange hot_code;
 };
 

@@ -12,6 +12,8 @@ namespace {
 namespace x86 = isa::x86;
 using passes::Link;
 
+constexpr uint32_t kDwarfStackPointer = 7;
+
 // The unwind information of one region of the original.
 struct Unwinding {
   std::optional<unwind::FrameRules> rules;
@@ -35,7 +37,7 @@ class PartEmitter {
     code_.reserve(last.offset + last.body_size + last.jumps[0].size + last.jumps[1].size);
     for (const passes::BlockId id : part.blocks) {
       const passes::Block& block = function_.blocks[id];
-      describe(block.origin());
+      describe(block.origin(), 0);
       x86::write_padding(code_, plan_[id].offset - code_.size());
       for (const passes::Op& op : block.ops) emit_op(op);
       for (const PlannedJump& jump : plan_[id].used_jumps()) emit_jump(block, jump, plan_[id].part);
@@ -43,6 +45,7 @@ class PartEmitter {
     end_call_site();
     part_.code = code_.release();
     part_.fixups.shrink_to_fit();
+    part_.origins.shrink_to_fit();
     part_.cie = unwinding_.rules ? unwinding_.rules->cie : nullptr;
     part_.frame_instructions = frame_.release();
     part_.region = function_.blocks[part.blocks.front()].region;
@@ -54,7 +57,8 @@ class PartEmitter {
  private:
   void emit_op(const passes::Op& op) {
     const isa::Instruction& instruction = op.instruction;
-    describe(instruction.address);
+    describe(instruction.address, op.stack_shift);
+    if (op.is_lockable) part_.lockable_offsets.push_back(code_.size());
     if (op.link != Link::None) {
       const bool is_address = op.link == Link::Original || op.link == Link::Callee;
       part_.fixups.push_back(
@@ -67,7 +71,7 @@ class PartEmitter {
   }
 
   void emit_jump(const passes::Block& block, const PlannedJump& jump, uint16_t own_part) {
-    describe(block.branch.address);
+    describe(block.branch.address, 0);
     if (jump.condition == x86::kCounterCondition) {
       x86::write_counter_jump(code_, function_.bytes_of({block.branch}));
     } else if (jump.condition) {
@@ -88,11 +92,14 @@ class PartEmitter {
   }
 
   // Gives the code that comes next the unwind rules and call site of the original at `origin`.
-  void describe(uint64_t origin) {
+  void describe(uint64_t origin, uint16_t stack_shift) {
+    note_origin(origin);
     if (!unwinding_.rules) return;
-    if (!row_.contains(origin)) {
+    if (!row_.contains(origin) || stack_shift != stack_shift_) {
+      stack_shift_ = stack_shift;
       row_ = unwinding_.rules->extent_of_row_at(origin);
-      const unwind::FrameState state = unwinding_.rules->state_at(origin);
+      unwind::FrameState state = unwinding_.rules->state_at(origin);
+      if (state.cfa_register == kDwarfStackPointer) state.cfa_offset += stack_shift;
       if (state != state_) {
         unwind::encode_advance(frame_, code_.size() - std::exchange(described_, code_.size()));
         unwinding_.rules->encode_change(frame_, std::exchange(state_, state), state);
@@ -110,6 +117,17 @@ class PartEmitter {
     part_.call_sites.back().landing_pad = label_of(function_.target_at(site->landing_pad), plan_);
   }
 
+  void note_origin(uint64_t address) {
+    const Origin here{static_cast<uint32_t>(code_.size()),
+                      static_cast<int32_t>(address - function_.graph.blocks.front().address)};
+    std::vector<Origin>& origins = part_.origins;
+    if (!origins.empty() && origins.back().offset == here.offset) origins.pop_back();
+    const bool continues =
+        !origins.empty() && here.offset - origins.back().offset ==
+                                static_cast<uint32_t>(here.distance - origins.back().distance);
+    if (!continues) origins.push_back(here);
+  }
+
   void end_call_site() {
     if (site_ == nullptr) return;
     part_.call_sites.back().end = code_.size();
@@ -125,6 +143,7 @@ class PartEmitter {
   unwind::FrameState state_;
   support::AddressRange row_;  // of the original, with `state_` throughout
   size_t described_ = 0;       // where `state_` took effect
+  uint16_t stack_shift_ = 0;
   const unwind::CallSite* site_ = nullptr;
 };
 
@@ -144,6 +163,7 @@ std::optional<Copy> assemble(const passes::Function& function) {
 
   const Plan plan = plan_jumps(function);
   Copy copy{function.graph.function};
+  if (function.direct_entry) copy.direct_entry = plan[*function.direct_entry].offset;
   for (const passes::Part& part : function.parts) {
     const Unwinding& unwinding = regions[function.blocks[part.blocks.front()].region];
     copy.parts.push_back(PartEmitter(function, plan, unwinding).emit(part));

@@ -7,6 +7,7 @@
 
 #include "cfg/program.h"
 #include "passes/function.h"
+#include "rewrite/additions.h"
 #include "unwind/exception_table.h"
 
 namespace temper::rewrite {
@@ -41,6 +42,8 @@ struct CodePart {
   const unwind::Cie* cie = nullptr;  // null if the original had no unwind entry
   std::vector<uint8_t> frame_instructions;
   std::vector<CopiedCallSite> call_sites;
+  std::vector<Origin> origins;
+  std::vector<uint32_t> lockable_offsets;
   uint16_t region = 0;
   uint8_t alignment = 1;
   bool is_hot = true;
@@ -57,6 +60,7 @@ struct Copy {
   cfg::FunctionId function{};
   // The entry is the first byte of the first part.
   std::vector<CodePart> parts;
+  uint32_t direct_entry = 0;  // the offset there that other copies call
   std::vector<CopiedTable> tables;
   // By region, without their call sites.
   std::vector<std::optional<unwind::ExceptionTable>> exception_tables;

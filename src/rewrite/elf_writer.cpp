@@ -21,7 +21,7 @@ namespace {
 using support::align_up;
 using support::Bytes;
 
-constexpr size_t kNewSegments = 3;  // code, constants, and perhaps the unwind search table
+constexpr size_t kNewSegments = 4;  // zeros, code, constants, and the unwind search table
 // patchelf 0.14 adds headers in place, over whatever follows.
 constexpr size_t kSpareHeaders = 2;
 constexpr uint64_t kMovedAlignment = 64;
@@ -63,6 +63,7 @@ class ElfWriter {
     lay_out_original();
     lay_out_new_segments();
     for (const Patch& patch : additions_.patches) overwrite(patch.address, patch.bytes);
+    cover_hole_after_headers();
     replace_build_id();
     lay_out_unloaded_sections();
     lay_out_headers();
@@ -100,6 +101,12 @@ class ElfWriter {
       return Elf64_Phdr{type,  flags,       offset_of(begin), begin,
                         begin, end - begin, end - begin,      alignment};
     };
+    if (const support::AddressRange zeroed = additions_.zeroed; zeroed.size() != 0) {
+      sections_.push_back({add_name("", ".bss.temper"), SHT_NOBITS, SHF_ALLOC | SHF_WRITE,
+                           zeroed.begin, base_offset, zeroed.size(), 0, 0, kPageSize});
+      add_load({PT_LOAD, PF_R | PF_W, base_offset, zeroed.begin, zeroed.begin, 0, zeroed.size(),
+                kPageSize});
+    }
     first_code_section_ = sections_.size();
     for (const NewSection& code : additions_.code)
       add_section(code, SHF_EXECINSTR, offset_of(code.address));
@@ -173,6 +180,16 @@ class ElfWriter {
       }
     }
     overwrite(binary_.find_segment(PT_DYNAMIC)->p_vaddr, keep(bytes_of(dynamic)));
+  }
+
+  // patchelf 0.14 would move the dynamic section into a hole, where it is not writable.
+  void cover_hole_after_headers() {
+    if (binary_.is_position_independent() || room_.moved.size() == 0) return;
+    const uint64_t base = binary_.find_segment(PT_LOAD)->p_vaddr;
+    if (room_.moved.end <= base + headers_size_) return;
+    sections_.push_back({add_name("", ".unused.temper"), SHT_PROGBITS, SHF_ALLOC,
+                         base + headers_size_, headers_size_,
+                         room_.moved.end - base - headers_size_, 0, 0, 1});
   }
 
   void overwrite(uint64_t address, Bytes bytes) {

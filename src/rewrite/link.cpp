@@ -29,23 +29,29 @@ struct Placement {
 
 class Linker {
  public:
-  Linker(const cfg::Program& program, std::vector<Copy> copies)
-      : program_(program), copies_(std::move(copies)), placements_(copies_.size()) {}
+  Linker(const cfg::Program& program, std::vector<Copy> copies, const Runtime& runtime)
+      : program_(program),
+        runtime_(runtime),
+        copies_(std::move(copies)),
+        placements_(copies_.size()) {}
 
   Additions run() && {
     for (size_t i = 0; i < copies_.size(); ++i)
       placements_[i].parts.resize(copies_[i].parts.size());
-    uint64_t address = place_code(".text.hot.temper", true, first_free_address(program_.binary()));
+    const uint64_t first_free = first_free_address(program_.binary());
+    out_.zeroed = {first_free, align_up(first_free + runtime_.data_size, kPageSize)};
+    uint64_t address = place_code(".text.hot.temper", true, out_.zeroed.end);
     address = place_code(".text.cold.temper", false, address);
     for (size_t i = 0; i < copies_.size(); ++i) {
-      entries_[program_[copies_[i].function].address] = placements_[i].parts.front();
+      entries_[program_[copies_[i].function].address] =
+          placements_[i].parts.front() + copies_[i].direct_entry;
     }
-    address = add_tables(align_up(address, kPageSize));
+    address = add_tables(runtime_.build ? add_runtime(address) : align_up(address, kPageSize));
     add_unwind_tables(address);
     support::parallel_for(copies_.size(), [&](size_t i) { fill_code(copies_[i], placements_[i]); });
     for (size_t i = 0; i < copies_.size(); ++i) {
       add_patches(copies_[i], placements_[i]);
-      add_symbols(copies_[i], placements_[i]);
+      list_copied_code(copies_[i], placements_[i]);
     }
     return std::move(out_);
   }
@@ -73,6 +79,28 @@ class Linker {
     const uint64_t end = align_up(address + bytes.size(), kDataAlignment);
     if (!bytes.empty()) out_.constants.push_back({name, address, kDataAlignment, std::move(bytes)});
     return end;
+  }
+
+  // Returns where further constants can go.
+  uint64_t add_runtime(uint64_t copies_end) {
+    runtime_address_ = align_up(copies_end, kCodeAlignment);
+    Runtime::Addresses addresses{
+        .data = out_.zeroed.begin,
+        .code = runtime_address_,
+        .copies = {out_.zeroed.end, copies_end},
+        .constants = align_up(runtime_address_ + runtime_.code_size, kPageSize)};
+    for (size_t i = 0; i < copies_.size(); ++i) {
+      for (size_t index = 0; index < copies_[i].parts.size(); ++index) {
+        for (const uint32_t offset : copies_[i].parts[index].lockable_offsets) {
+          addresses.lockable.push_back(placements_[i].parts[index] + offset -
+                                       addresses.copies.begin);
+        }
+      }
+    }
+    std::ranges::stable_sort(addresses.lockable);
+    auto [code, constants] = runtime_.build(addresses);
+    out_.code.push_back({".runtime.temper", runtime_address_, kCodeAlignment, std::move(code)});
+    return add_constants(".counters.temper", addresses.constants, std::move(constants));
   }
 
   int32_t checked_distance(uint64_t from, uint64_t to) const {
@@ -156,7 +184,7 @@ class Linker {
     for (size_t index = 0; index < copy.parts.size(); ++index) {
       const CodePart& part = copy.parts[index];
       const uint64_t address = placement.parts[index];
-      NewSection& section = part.is_hot ? out_.code.front() : out_.code.back();
+      NewSection& section = out_.code[address < out_.code.front().end() ? 0 : 1];
       uint8_t* code = &section.bytes[address - section.address];
       std::ranges::copy(part.code, code);
       for (const Fixup& fixup : part.fixups) {
@@ -174,6 +202,8 @@ class Linker {
 
   uint64_t target_of(const Fixup& fixup, const Placement& placement) const {
     if (fixup.link == Link::None) return placement.parts[fixup.part] + fixup.target;
+    if (fixup.link == Link::Data) return out_.zeroed.begin + fixup.target;
+    if (fixup.link == Link::Runtime) return runtime_address_ + fixup.target;
     const auto copied = fixup.link == Link::Callee ? entries_.find(fixup.target) : entries_.end();
     return copied != entries_.end() ? copied->second : fixup.target;
   }
@@ -189,17 +219,21 @@ class Linker {
     out_.patches.push_back({*copy.patch_site, jump.release()});
   }
 
-  void add_symbols(const Copy& copy, const Placement& placement) {
+  void list_copied_code(Copy& copy, const Placement& placement) {
     const std::span<const elf::Symbol> names = program_.symbols(copy.function);
-    for (size_t index = 0; index < copy.parts.size() && !names.empty(); ++index) {
+    for (size_t index = 0; index < copy.parts.size(); ++index) {
       const uint64_t address = placement.parts[index];
-      out_.symbols.push_back({names.front().name,
-                              index == 0 ? "" : ".cold",
-                              {address, address + copy.parts[index].code.size()}});
+      out_.copies.push_back({.function = program_[copy.function].address,
+                             .name = names.empty() ? "" : names.front().name,
+                             .is_entry = index == 0,
+                             .code = {address, address + copy.parts[index].code.size()},
+                             .origins = std::move(copy.parts[index].origins)});
     }
   }
 
   const cfg::Program& program_;
+  const Runtime& runtime_;
+  uint64_t runtime_address_ = 0;
   std::vector<Copy> copies_;
   std::vector<Placement> placements_;
   absl::flat_hash_map<uint64_t, uint64_t> entries_;  // of the copies, by the original's
@@ -208,8 +242,8 @@ class Linker {
 
 }  // namespace
 
-Additions link(const cfg::Program& program, std::vector<Copy> copies) {
-  return Linker(program, std::move(copies)).run();
+Additions link(const cfg::Program& program, std::vector<Copy> copies, const Runtime& runtime) {
+  return Linker(program, std::move(copies), runtime).run();
 }
 
 }  // namespace temper::rewrite

@@ -5,6 +5,8 @@
 
 #include "rewrite/references.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <array>
 
@@ -191,6 +193,12 @@ class Scanner {
       if (!instruction.is_direct_jump() || !is_own(instruction.target()))
         scan_instruction(instruction, out);
     }
+    for (const cfg::JumpTable& table : graph.tables) {
+      for (const uint64_t target : table.targets) {
+        if (!is_own(target) && is_interior(target))
+          out.references.push_back({target, Kind::Target});
+      }
+    }
     for (const cfg::FunctionId region : graph.regions) {
       const AddressRange body = program_[region].range();
       scan_short_branches({body.begin - std::min(body.begin, kShortReach), body.begin}, out);
@@ -256,18 +264,20 @@ class Scanner {
     std::vector<uint64_t>& starts = all_.data_addresses;
     std::ranges::sort(starts);
     starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
-    std::vector<uint64_t> known;
+    absl::flat_hash_map<uint64_t, size_t> known_sizes;
     for (const cfg::Graph* graph : graphs_) {
       for (const cfg::JumpTable& table : graph->tables) {
-        if (table.is_bounded()) known.push_back(table.address);
+        known_sizes[table.address] =
+            table.is_bounded() ? SIZE_MAX / 2 : table.targets.size() * table.entry_size;
       }
     }
-    std::ranges::sort(known);
+
     for (size_t i = 0; i < starts.size(); ++i) {
-      if (std::ranges::binary_search(known, starts[i])) continue;
+      const auto known = known_sizes.find(starts[i]);
       const support::Bytes table = binary_.bytes_from(starts[i]);
       const uint64_t room = i + 1 < starts.size() ? starts[i + 1] - starts[i] : UINT64_MAX;
-      for (size_t at = 0; at + 4 <= table.size() && at < room; at += 4) {
+      size_t at = known == known_sizes.end() ? 0 : known->second;
+      for (; at + 4 <= table.size() && at < room; at += 4) {
         const uint64_t target = starts[i] + load<int32_t>(&table[at]);
         if (!program_.function_containing(target)) break;
         note(target, Kind::Target);

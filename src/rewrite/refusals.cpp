@@ -27,9 +27,9 @@ constexpr auto kRuntimes = std::to_array<Runtime>({
     {"V8",
      {},
      {"v8_Default_embedded_blob_code_", "_ZN2v88internal7Isolate"},
-     {"Embedded blob checksum", " verification failed"}},
+     {"InterpreterEntry", "Trampoline"}},
     {"OCaml", {}, {"caml_call_gc", "caml_start_program"}, {"OCAMLRUN", "PARAM"}},
-    {"GHC", {}, {"stg_returnToStackTop", "stg_upd_frame_info"}, {"GHC", " RTS\0"}},
+    {"GHC", {}, {"stg_returnToStackTop", "stg_upd_frame_info"}, {"GHC", " RTS"}},
     {"LLVM stack map", {".llvm_stackmaps", ".llvm_faultmaps"}, {}, {}},
     {"XRay", {"xray_instr_map"}, {}, {}},
 });
