@@ -3,17 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 namespace temper::report {
+namespace {
+
+constexpr auto kIsPlain = [] {
+  std::array<bool, 256> table{};
+  for (size_t byte = 0x20; byte < 0x7f; ++byte) table[byte] = byte != '"' && byte != '\\';
+  return table;
+}();
+
+}  // namespace
 
 void JsonWriter::address(std::string_view name, uint64_t address) {
-  field(name, fmt::format("{:#x}", address));
+  std::array<char, 16> digits{};
+  char* end = std::to_chars(digits.begin(), digits.end(), address, 16).ptr;
+  key(name).out_.append("\"0x").append(digits.data(), end).push_back('"');
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
-  out_ += ':';
+  separate();
+  out_ += '"';
+  out_.append(name).append("\":");
   return *this;
 }
 
@@ -30,10 +44,7 @@ void JsonWriter::append_real(double number) {
 }
 
 void JsonWriter::append_string(std::string_view text) {
-  const bool is_plain = std::ranges::all_of(text, [](unsigned char byte) {
-    return byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\';
-  });
-  if (is_plain) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return kIsPlain[byte]; })) {
     out_.append(1, '"').append(text).append(1, '"');
   } else {
     out_ += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);

@@ -11,6 +11,9 @@ namespace temper::report {
 // Bytes that are not UTF-8 become U+FFFD.
 class JsonWriter {
  public:
+  // Growing copies everything, and memory that is reserved but never written costs nothing.
+  explicit JsonWriter(size_t expected_size = 0) { out_.reserve(expected_size); }
+
   template <class T>
   void value(const T& value) {
     separate();
@@ -31,7 +34,7 @@ class JsonWriter {
   // As a string in hex, since JavaScript's numbers cannot hold a kernel address.
   void address(std::string_view name, uint64_t address);
 
-  // Names the next value, object or array.
+  // Names the next value, object or array. The name is not escaped.
   JsonWriter& key(std::string_view name);
 
   template <class Body>

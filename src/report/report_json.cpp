@@ -88,7 +88,8 @@ void write_lines(JsonWriter& json, const FunctionDetail& function, SourceText& s
 
 template <class Items, class WriteFields>
 std::string document(const Report& report, const Items& functions, const WriteFields& write) {
-  JsonWriter json;
+  constexpr size_t kBytesForFunction = 512;
+  JsonWriter json(functions.size() * kBytesForFunction);
   json.object([&] {
     write_summary(json, report);
     json.key("functions").objects(functions, [&](const auto& function) { write(json, function); });

@@ -3,7 +3,8 @@
 // arc on the left jumps back.
 
 const NODE = { left: 80, width: 240, height: 36, pitch: 60 };
-const GUTTER = 72;
+const GUTTER = 78;
+const MOST_LANES = 14;
 
 /**
  * @typedef {object} Arc
@@ -14,19 +15,40 @@ const GUTTER = 72;
  */
 
 /**
- * Gives each arc the innermost lane that is free along its length, short arcs first.
+ * Arcs out of one table share a lane, and so do other arcs into one block.
+ * @param {Arc[]} arcs
+ */
+function bundle(arcs) {
+  /** @type {Map<number, {low: number, high: number, arcs: Arc[]}>} */
+  const bundles = new Map();
+  for (const arc of arcs) {
+    // Half rows: an arc leaves from the lower half of a block, and enters the upper half.
+    const [start, end] = [2 * arc.from + 1, 2 * arc.to];
+    const shared = arc.edge.kind === "table" ? start : end;
+    const found = bundles.get(shared) ?? { low: shared, high: shared, arcs: [] };
+    found.low = Math.min(found.low, start, end);
+    found.high = Math.max(found.high, start, end);
+    found.arcs.push(arc);
+    bundles.set(shared, found);
+  }
+  return [...bundles.values()];
+}
+
+/**
+ * Gives each bundle the innermost lane that is free along its length, short ones first.
  * @param {Arc[]} arcs
  * @returns the number of lanes
  */
 function assignLanes(arcs) {
-  /** @type {number[]} for each row, how many lanes are in use beside it */
+  /** @type {Set<number>[]} for each half row, the lanes in use beside it */
   const used = [];
-  const length = (/** @type {Arc} */ arc) => Math.abs(arc.to - arc.from);
-  for (const arc of arcs.sort((a, b) => length(a) - length(b))) {
-    // Half rows: an arc leaves from the lower half of a block, and enters the upper half.
-    const [low, high] = [2 * arc.from + 1, 2 * arc.to].sort((a, b) => a - b);
-    for (let row = low; row <= high; row++) arc.lane = Math.max(arc.lane, used[row] ?? 0);
-    for (let row = low; row <= high; row++) used[row] = arc.lane + 1;
+  for (const each of bundle(arcs).sort((a, b) => a.high - a.low - (b.high - b.low))) {
+    const rows = [];
+    for (let row = each.low; row <= each.high; row++) rows.push((used[row] ??= new Set()));
+    let lane = 0;
+    while (lane < MOST_LANES - 1 && rows.some((lanes) => lanes.has(lane))) lane++;
+    for (const lanes of rows) lanes.add(lane);
+    for (const arc of each.arcs) arc.lane = lane;
   }
   return highest(arcs, (arc) => arc.lane + 1);
 }

@@ -9,13 +9,20 @@
  * @property {string} [title]
  */
 
+// The browser lays out only the chunks in view, which matters for an interpreter's main loop.
+const ROWS_IN_CHUNK = 100;
+
 class Listing {
   /** @param {string} name @param {ListingRow[]} rows @param {(block: number) => void} choose */
   constructor(name, rows, choose) {
     const hottest = highest(rows, (row) => row.count ?? 0);
     this.element = html("div", { class: "listing pane", tabindex: 0, "aria-label": name });
-    const body = this.element.appendChild(html("div"));
-    this.rows = rows.map(({ label, text, count, blocks, title = "" }) => {
+    const width = highest(rows, ({ label, text }) => label.length + text.length);
+    this.rows = rows.map(({ label, text, count, blocks, title = "" }, index) => {
+      if (index % ROWS_IN_CHUNK === 0) {
+        const style = `--rows:${Math.min(ROWS_IN_CHUNK, rows.length - index)};--width:${width}`;
+        this.element.append(html("div", { style }));
+      }
       const heat = Math.sqrt(ratio(count ?? 0, hottest));
       const element = html(
         "div",
@@ -25,7 +32,8 @@ class Listing {
         html("code", {}, text),
       );
       if (blocks.length > 0) element.addEventListener("click", () => choose(blocks[0]));
-      return { element: body.appendChild(element), blocks };
+      this.element.lastElementChild?.append(element);
+      return { element, blocks };
     });
   }
 
@@ -48,8 +56,10 @@ function sourceRows(graph) {
       blocksAt.set(line, (blocksAt.get(line) ?? new Set()).add(number));
     }
   }
-  return graph.lines.map(({ line, count, text }) => {
-    return { label: String(line), text, count, blocks: [...(blocksAt.get(line) ?? [])] };
+  const gap = { label: "⋮", text: "", count: undefined, blocks: [] };
+  return graph.lines.flatMap(({ line, count, text }, index) => {
+    const row = { label: String(line), text, count, blocks: [...(blocksAt.get(line) ?? [])] };
+    return index > 0 && graph.lines[index - 1].line !== line - 1 ? [gap, row] : [row];
   });
 }
 

@@ -58,6 +58,12 @@ class Writer {
     sample.add_packed_uint64(2, values.begin(), values.end());
   }
 
+  bool is_same_place(uint64_t a, uint64_t b) const {
+    return sources_.row_at(a) == sources_.row_at(b) &&
+           sources_.scope_at(a) == sources_.scope_at(b) &&
+           program_.function_containing(a) == program_.function_containing(b);
+  }
+
   const std::string& bytes() const { return bytes_; }
 
  private:
@@ -187,8 +193,15 @@ std::string write_executions(const cfg::Program& program, const profile::BinaryC
   Writer writer(program, sources.map(code_of(program, functions)));
   writer.add_sample_type("instructions", "count");
   for (const profile::CountedFunction& function : functions) {
-    for (const profile::SampleCount& cost : costs_of(program, counts, function)) {
-      writer.add_sample({&cost.address, 1}, {&cost.count, 1});
+    // Neighbours that ran equally often and have one place in the source make one sample.
+    const std::vector<profile::SampleCount> costs = costs_of(program, counts, function);
+    for (auto first = costs.begin(); first != costs.end();) {
+      const auto end = std::find_if(first + 1, costs.end(), [&](const profile::SampleCount& next) {
+        return next.count != first->count || !writer.is_same_place(first->address, next.address);
+      });
+      writer.add_sample({&first->address, 1},
+                        std::array<uint64_t, 1>{first->count * (end - first)});
+      first = end;
     }
   }
   return writer.bytes();
