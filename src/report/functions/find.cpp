@@ -9,14 +9,17 @@
 namespace temper::report {
 namespace {
 
+bool any_region(const FunctionHeat& heat, const auto& holds) {
+  return heat.counted != nullptr ? std::ranges::any_of(heat.counted->graph.regions, holds)
+                                 : holds(heat.id);
+}
+
 bool has_symbol(const cfg::Program& program, const FunctionHeat& heat, std::string_view name) {
-  const auto is_called = [&](cfg::FunctionId id) {
+  return any_region(heat, [&](cfg::FunctionId id) {
     const auto symbols = program.symbols(id);
     if (symbols.empty()) return program.name(id) == name;
     return std::ranges::find(symbols, name, &elf::Symbol::name) != symbols.end();
-  };
-  return is_called(heat.id) ||
-         (heat.counted != nullptr && std::ranges::any_of(heat.counted->graph.regions, is_called));
+  });
 }
 
 // "ns::f" finds "ns::f(int)", "void ns::f<int>(int)" and "ns::f[abi:cxx11]()".
@@ -34,7 +37,8 @@ bool has_source_name(const cfg::Program& program, const FunctionHeat& heat, std:
 bool holds_address(const cfg::Program& program, const FunctionHeat& heat, std::string_view name) {
   uint64_t address = 0;
   return name.starts_with("0x") && absl::SimpleHexAtoi({name.data(), name.size()}, &address) &&
-         program[heat.id].range().contains(address);
+         any_region(heat,
+                    [&](cfg::FunctionId id) { return program[id].range().contains(address); });
 }
 
 }  // namespace

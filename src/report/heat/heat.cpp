@@ -56,6 +56,7 @@ class Counter {
     for (const auto& end : counts.loose_ends) add(end.address, end.address, end.count);
   }
   std::vector<Bucket> pieces() && {
+    add_later_buckets();
     combine(pieces_);
     return std::move(pieces_);
   }
@@ -72,10 +73,22 @@ class Counter {
     last = std::min(last, options_.max_address);
     if (first > last || count == 0) return;
     const uint64_t size = options_.bucket_size;
-    for (uint64_t bucket = support::align_down(first, size);; bucket += size) {
-      const uint64_t cut = std::ranges::upper_bound(cuts_, std::max(first, bucket))[-1];
-      add_piece(std::max(bucket, cut), count);
-      if (last - bucket < size) break;
+    const uint64_t cut = std::ranges::upper_bound(cuts_, first)[-1];
+    add_piece(std::max(support::align_down(first, size), cut), count);
+    if (first / size == last / size) return;
+    changes_.push_back({support::align_down(first, size), count});
+    changes_.push_back({support::align_down(last, size), -count});
+  }
+
+  // Visits each bucket once, however many long ranges cross it.
+  void add_later_buckets() {
+    combine(changes_);
+    uint64_t level = 0;
+    for (size_t i = 0; i + 1 < changes_.size(); ++i) {
+      level += changes_[i].count;
+      for (uint64_t at = changes_[i].address; level != 0 && at < changes_[i + 1].address;) {
+        add_piece(at += options_.bucket_size, level);
+      }
     }
   }
 
@@ -87,6 +100,8 @@ class Counter {
   HeatOptions options_;
   std::vector<uint64_t> cuts_;
   std::vector<Bucket> pieces_;
+  // How the count of ranges that run on into the next bucket changes here, modulo 2^64.
+  std::vector<Bucket> changes_;
   uint64_t invalid_ranges_ = 0;
 };
 
