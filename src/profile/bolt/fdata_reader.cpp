@@ -51,7 +51,9 @@ class Parser {
       return;
     if (is_word(fields[0], "no_lbr")) {
       has_branches_ = false;
-      if (fields.size() > 1) result_.event = perf::plain_event_name(fields[1]);
+      if (fields.size() == 1) return;
+      const size_t colon = fields[1].ends_with(':') ? 1 : 0;
+      result_.event = perf::plain_event_name(fields[1].substr(0, fields[1].size() - colon));
     } else if (has_branches_) {
       lines_.expect_fields(8, "KIND NAME OFFSET KIND NAME OFFSET MISPREDICTS COUNT");
       add_branch({address(0), address(3), lines_.decimal(fields[7]), lines_.decimal(fields[6])});

@@ -5,30 +5,26 @@
 namespace temper::profile {
 
 BoltNames::BoltNames(const cfg::Program& program) : program_(program) {
-  absl::flat_hash_map<std::string_view, uint32_t> in_program;
-  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, uint32_t> in_file;
+  absl::flat_hash_map<absl::string_view, uint32_t> seen;
   for (const cfg::FunctionId id : program.functions().ids()) {
     for (const elf::Symbol& symbol : program.symbols(id)) {
       if (symbol.binding != STB_LOCAL) continue;
-      const Numbers numbers{++in_program[symbol.name], ++in_file[{symbol.name, symbol.file}]};
-      if (numbers.in_program > 1) numbers_[&symbol] = numbers;
+      const uint32_t number = ++seen[{symbol.name.data(), symbol.name.size()}];
+      if (number > 1) numbers_[&symbol] = number;
     }
   }
 }
 
-std::string BoltNames::name(const elf::Symbol& symbol, bool with_file) const {
+std::string BoltNames::name(const elf::Symbol& symbol) const {
   if (symbol.binding != STB_LOCAL) return std::string(symbol.name);
   const auto found = numbers_.find(&symbol);
-  const Numbers numbers = found == numbers_.end() ? Numbers{} : found->second;
-  return with_file && !symbol.file.empty()
-             ? fmt::format("{}/{}/{}", symbol.name, symbol.file, numbers.in_file)
-             : fmt::format("{}/{}", symbol.name, numbers.in_program);
+  return fmt::format("{}/{}", symbol.name, found == numbers_.end() ? 1 : found->second);
 }
 
 std::string BoltNames::name(cfg::FunctionId id) const {
   constexpr std::string_view kStubSuffix = "@plt";
   const std::span<const elf::Symbol> symbols = program_.symbols(id);
-  if (!symbols.empty()) return name(symbols.front(), true);
+  if (!symbols.empty()) return name(symbols.front());
   const std::string own = program_.name(id);
   if (own.ends_with(kStubSuffix)) return own.substr(0, own.size() - kStubSuffix.size()) + "@PLT";
   return fmt::format("__BOLT_FDE_FUNCat{:x}", program_[id].address);
@@ -36,11 +32,14 @@ std::string BoltNames::name(cfg::FunctionId id) const {
 
 absl::flat_hash_map<std::string, cfg::FunctionId> BoltNames::index() const {
   absl::flat_hash_map<std::string, cfg::FunctionId> index;
+  absl::flat_hash_map<std::string, uint32_t> seen;
   for (const cfg::FunctionId id : program_.functions().ids()) {
     index.try_emplace(name(id), id);
     for (const elf::Symbol& symbol : program_.symbols(id)) {
-      index.try_emplace(name(symbol, true), id);
-      index.try_emplace(name(symbol, false), id);
+      index.try_emplace(name(symbol), id);
+      if (symbol.binding != STB_LOCAL || symbol.file.empty()) continue;
+      const std::string in_file = fmt::format("{}/{}/", symbol.name, symbol.file);
+      index.try_emplace(in_file + std::to_string(++seen[in_file]), id);
     }
   }
   return index;

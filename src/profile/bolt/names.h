@@ -20,15 +20,11 @@ class BoltNames {
   absl::flat_hash_map<std::string, cfg::FunctionId> index() const;
 
  private:
-  struct Numbers {
-    uint32_t in_program = 1;
-    uint32_t in_file = 1;
-  };
-  std::string name(const elf::Symbol& symbol, bool with_file) const;
+  std::string name(const elf::Symbol& symbol) const;
 
   const cfg::Program& program_;
   // Only for symbols that are not the first of their name.
-  absl::flat_hash_map<const elf::Symbol*, Numbers> numbers_;
+  absl::flat_hash_map<const elf::Symbol*, uint32_t> numbers_;
 };
 
 }  // namespace temper::profile

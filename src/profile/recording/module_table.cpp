@@ -21,7 +21,9 @@ ModuleTable::ModuleTable() {
 
 Location ModuleTable::unmapped(uint64_t address, bool in_kernel) {
   const bool is_upper_half = address >> 63 != 0;
-  return address % kHalfSpace + (in_kernel || is_upper_half ? kHalfSpace : 0);
+  // The very last address would read as kOutside.
+  return std::min(address % kHalfSpace, kHalfSpace - 2) +
+         (in_kernel || is_upper_half ? kHalfSpace : 0);
 }
 
 Location ModuleTable::enter(const RecordedModule& module, uint64_t offset, uint64_t address) {
