@@ -56,6 +56,7 @@ class Converter {
                std::vector<size_t>& fall_throughs) const {
     std::vector<RangeCount> open;
     uint64_t fallen_in = 0;
+    const std::vector<bool> is_implied = find_implied_edges(graph);
     for (const BlockId id : graph.blocks.ids()) {
       const cfg::Block& block = graph.blocks[id];
       const isa::Instruction& last = graph.last_instruction(id);
@@ -71,6 +72,14 @@ class Converter {
         } else {
           called = std::max(called, edge.count);
         }
+      }
+      for (const cfg::EdgeId edge : graph.edges_from(id)) {
+        if (fallen || graph.edges[edge].kind != cfg::EdgeKind::FallThrough ||
+            !is_implied[support::index_of(edge)])
+          continue;
+        const auto jump =
+            within(edges_, &BranchCount::from, graph.blocks[graph.edges[edge].to].range());
+        if (!jump.empty()) fallen = jump.front().count;
       }
       const auto arrived = arrivals_.find(block.address);
       const uint64_t count = std::max({arrived == arrivals_.end() ? 0 : arrived->second, fallen_in,
@@ -101,6 +110,23 @@ class Converter {
 };
 
 }  // namespace
+
+std::vector<bool> find_implied_edges(const cfg::Graph& graph) {
+  support::IdVector<BlockId, uint32_t> ways_in(graph.blocks.size());
+  for (const cfg::Edge& edge : graph.edges) ++ways_in[edge.to];
+  std::vector<bool> is_implied;
+  is_implied.reserve(graph.edges.size());
+  for (const cfg::Edge& edge : graph.edges) {
+    const bool joins_two_jumps =
+        edge.kind == cfg::EdgeKind::FallThrough && ways_in[edge.to] == 1 &&
+        graph.last_instruction(edge.from).flow == isa::Flow::ConditionalJump &&
+        !graph.blocks[edge.from].exits &&
+        graph.instructions_of(edge.to).front().flow == isa::Flow::Jump &&
+        !graph.blocks[edge.to].exits;
+    is_implied.push_back(joins_two_jumps || edge.kind == cfg::EdgeKind::Unwind);
+  }
+  return is_implied;
+}
 
 void edges_to_traces(const cfg::Program& program, BinaryCounts& counts) {
   if (counts.branches.empty()) return;

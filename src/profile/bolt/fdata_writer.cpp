@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 
 #include "isa/decode.h"
+#include "profile/bolt/edges.h"
 #include "profile/bolt/names.h"
 #include "profile/flow/graphs.h"
 #include "profile/flow/observed.h"
@@ -99,10 +100,12 @@ std::string write_fdata(const cfg::Program& program, const BinaryCounts& counts,
   const Observer observer(counts);
   const auto fall_throughs_of = [&](const cfg::Graph& graph) {
     const Observed observed = observer.observe(graph);
+    const std::vector<bool> is_implied = find_implied_edges(graph);
     std::vector<BranchCount> edges;
     for (const cfg::EdgeId id : graph.edges.ids()) {
       if (graph.edges[id].kind != cfg::EdgeKind::FallThrough || observed.edges[id] == 0) continue;
-      edges.push_back(as_branch(graph, id, observed.edges[id]));
+      if (!is_implied[support::index_of(id)])
+        edges.push_back(as_branch(graph, id, observed.edges[id]));
     }
     return edges;
   };
@@ -130,8 +133,9 @@ std::string write_inferred_fdata(const cfg::Program& program, const BinaryCounts
   absl::flat_hash_map<uint64_t, uint64_t> calls_to;
   for (const CountedFunction& function : functions) {
     const cfg::Graph& graph = function.graph;
+    const std::vector<bool> is_implied = find_implied_edges(graph);
     for (const cfg::EdgeId id : graph.edges.ids()) {
-      if (graph.edges[id].kind == cfg::EdgeKind::Unwind || function.edge_counts[id] == 0) continue;
+      if (is_implied[support::index_of(id)] || function.edge_counts[id] == 0) continue;
       lines.branches.push_back(as_branch(graph, id, function.edge_counts[id]));
     }
     for (const CallCount& call : function.calls) {
