@@ -23,6 +23,9 @@ for _ in range(3):
 """
 
 
+PERL_JOB = r'$n{lc $_}++ for /\w+/g; END { print "$_ $n{$_}\n" for sort keys %n }'
+
+
 @dataclass(frozen=True)
 class Subject:
     name: str
@@ -39,10 +42,22 @@ def subjects() -> Iterator[Subject]:
     library = Path("/usr/lib/x86_64-linux-gnu/liblzma.so.5").resolve()
     yield Subject("xz", library, ["xz", "-3", "-T1", "-c", sqlite.source()])
     yield Subject("gzip", Path("/usr/bin/gzip"), ["gzip", "-c", sqlite.source()])
+    # The constants of the inference were chosen on the programs above, and not on these.
+    yield Subject("perl", Path("/usr/bin/perl"), ["perl", "-ne", PERL_JOB, sqlite.source()])
+    yield Subject("sort", Path("/usr/bin/sort"), ["sort", "--parallel=1", "-fbk2", sqlite.source()])
+    sed: list[Word] = ["sed", "-E", "s/([a-z]+)[0-9]/<\\1>/g", sqlite.source()]
+    yield Subject("sed", Path("/usr/lib/x86_64-linux-gnu/libc.so.6"), sed)
 
 
 def run_quietly(*command: Word) -> None:
-    run("sh", "-c", '"$@" >/dev/null', "sh", *command, env={"PYTHONHASHSEED": "0"})
+    run(
+        "sh",
+        "-c",
+        '"$@" >/dev/null',
+        "sh",
+        *command,
+        env={"PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0"},
+    )
 
 
 def blocks_of(binary: Path) -> list[list[int]]:

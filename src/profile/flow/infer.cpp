@@ -37,7 +37,9 @@ ArcCost measured(double seen, double unit) {
   const auto flow = [&](double count) {
     return std::llround(std::clamp(count * unit, 1.0, kLargestCount));
   };
-  const double slope = kUnseen / unit / std::max(1.0, deviation);
+  // Chance alone would divide by the deviation, and then a hot loop gives way to its cool
+  // surroundings too easily. The cube root matched exact counts best.
+  const double slope = kUnseen / unit / std::max(1.0, std::cbrt(seen));
   return {.least = 1,
           .low = flow(seen - 0.7 * deviation),
           .estimate = flow(seen),

@@ -25,7 +25,7 @@ struct ObservedBlock {
   // Arrivals and departures by no edge of the graph: calls, returns, unknown jumps, the unwinder.
   uint64_t entering = 0;
   uint64_t leaving = 0;
-  // Plain samples, in units of the mean period.
+  // Plain samples, in units of the mean period, less those that a stall explains.
   double samples = 0;
 };
 
