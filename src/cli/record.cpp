@@ -7,7 +7,6 @@
 #include <csignal>
 
 #include "cli/command.h"
-#include "emulate/emulator.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -18,6 +17,7 @@ using record::Mode;
 
 constexpr std::array kModes = {Mode::Auto, Mode::Hardware, Mode::Lookahead, Mode::Timer};
 constexpr uint64_t kHighestFrequency = 20'000;
+constexpr uint64_t kLongestTrace = 1'000'000;
 
 void require(bool condition, std::string_view complaint) {
   if (!condition)
@@ -100,8 +100,8 @@ class Record : public Command {
     require(!seconds_ || (pid_ && *seconds_ > 0), "--duration needs --pid, and a positive time");
     require(is_within(options_.frequency, kHighestFrequency),
             fmt::format("-F must be from 1 to {}", kHighestFrequency));
-    require(is_within(trace_length_, emulate::kLongestTrace),
-            fmt::format("--trace-length must be from 1 to {}", emulate::kLongestTrace));
+    require(is_within(trace_length_, kLongestTrace),
+            fmt::format("--trace-length must be from 1 to {}", kLongestTrace));
   }
 
   record::Options chosen_options() const {

@@ -75,11 +75,16 @@ class Emulator::Engine {
     memory_.reset(process);
     translator_.begin_trace(process);
     load(registers);
-    machine_->branches_left = limit;
-    resume_at(translator_.block_at(registers.ip));
-    const Ending ending = run_catching_faults();
-    read_log(limit, trace);
-    return ending;
+    for (uint64_t address = registers.ip; limit > 0; address = trace.back().to) {
+      const size_t part = std::min(limit, kLogSize);
+      machine_->branches_left = part;
+      resume_at(translator_.block_at(address));
+      const Ending ending = run_catching_faults();
+      read_log(part, trace);
+      if (ending != Ending::Complete) return ending;
+      limit -= part;
+    }
+    return Ending::Complete;
   }
 
   void forget_code() { translator_.forget_code(); }
@@ -145,8 +150,7 @@ Emulator::~Emulator() = default;
 
 Ending Emulator::run(Process& process, const Registers& registers, size_t limit,
                      std::vector<Branch>& trace) {
-  if (limit == 0) return Ending::Complete;
-  return engine_->run(process, registers, std::min(limit, kLongestTrace), trace);
+  return engine_->run(process, registers, limit, trace);
 }
 
 void Emulator::forget_code() { engine_->forget_code(); }

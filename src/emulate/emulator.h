@@ -11,7 +11,6 @@
 namespace temper::emulate {
 
 constexpr size_t kPageSize = 4096;
-constexpr size_t kLongestTrace = 1 << 20;
 
 struct Registers {
   std::array<uint64_t, 16> general{};  // in the order of isa::x86::Gpr

@@ -50,6 +50,8 @@ Pages<T> make_pages() {
   return {static_cast<T*>(map_pages(sizeof(T))), {sizeof(T)}};
 }
 
+constexpr size_t kLogSize = 4096;
+
 // One mapping, so that code reaches everything else relative to its own address.
 struct Machine {
   // Translated code has its own stack. The thread's stack pointer lives in `registers`, and all its
@@ -68,8 +70,8 @@ struct Machine {
   Table jumps;  // by the low 16 bits of an address: itself, and its translation
 
   // Both are indexed by `branches_left`.
-  std::array<uint32_t, kLongestTrace + 1> logged_sites;
-  std::array<uint64_t, kLongestTrace + 1> logged_targets;
+  std::array<uint32_t, kLogSize + 1> logged_sites;
+  std::array<uint64_t, kLogSize + 1> logged_targets;
 
   alignas(kPageSize) std::array<uint8_t, 256 << 20> code;
 

@@ -113,6 +113,10 @@ class RoutineWriter {
   }
 
   void put_page_number_in_ax(Gpr address) {
+    if (__builtin_cpu_supports("bmi2")) {
+      out_.bytes({0xc4, 0xe3, 0x7b, 0xf0, 0xc0 | static_cast<int>(address), 12});  // rorx eax
+      return;
+    }
     out_.lea32(Rax, at(None, address, 8));
     out_.lea32(Rax, at(Rax, Rax, 1));
     out_.bytes({0x0f, 0xc8, 0x86, 0xe0});  // bswap eax; xchg al, ah
@@ -180,11 +184,18 @@ class RoutineWriter {
     out_.store32(at(Rax, Rcx, 4), Rdx);
   }
 
-  // Returns the jump that is taken when the trace is full.
+  // Returns the jump that is taken when the log is full.
   uint8_t* count_branch() {
     out_.lea(Rcx, at(Rcx, -1));
     out_.store(&machine_.branches_left, Rcx);
     return out_.jump_if_rcx_zero();
+  }
+
+  void end_when_full(uint8_t* full) {
+    out_.land(full);
+    out_.pop(Rdx);
+    restore_scratch();
+    out_.jump(routines_.ending(Ending::Complete));
   }
 
   void return_from_log(int arguments) {
@@ -198,8 +209,7 @@ class RoutineWriter {
     log_site();
     uint8_t* full = count_branch();
     return_from_log(1);
-    out_.land(full);
-    out_.jump(routines_.ending(Ending::Complete));
+    end_when_full(full);
     return start;
   }
 
@@ -223,8 +233,7 @@ class RoutineWriter {
     out_.store(&machine_.destination, Rax);
     return_from_log(2);
 
-    out_.land(full);
-    out_.jump(routines_.ending(Ending::Complete));
+    end_when_full(full);
     return start;
   }
 

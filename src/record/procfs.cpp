@@ -5,16 +5,35 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <charconv>
 #include <climits>
 #include <map>
 
 namespace temper::record {
 namespace {
+
+// The kernel's `struct procmap_query`, which asks for the next executable mapping from `address`
+// on.
+struct MappingQuery {
+  uint64_t size = sizeof(MappingQuery);
+  uint64_t wanted = 0x14;  // PROCMAP_QUERY_VMA_EXECUTABLE | PROCMAP_QUERY_COVERING_OR_NEXT_VMA
+  uint64_t address = 0;
+  support::AddressRange range;
+  uint64_t permissions = 0;  // the low three bits are as for mmap
+  uint64_t page_size = 0;
+  uint64_t offset = 0;
+  uint64_t inode = 0;
+  uint32_t device_major = 0;
+  uint32_t device_minor = 0;
+  std::array<uint64_t, 3> name_and_build_id{};
+};
+constexpr unsigned long kQueryMapping = _IOWR('f', 17, MappingQuery);
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
@@ -146,19 +165,31 @@ std::vector<pid_t> threads_under(pid_t pid) {
   return threads;
 }
 
-std::string read_code_lines(pid_t tid) {
+std::vector<perf::CodeMapping> read_code_mappings(pid_t tid) {
   const std::string maps = read_whole(proc_path(tid, "maps"));
-  std::string code;
+  std::vector<perf::CodeMapping> mappings;
   for (const std::string_view line : lines_of(maps)) {
-    if (line.at(line.find(' ') + 3) == 'x') code.append(line).push_back('\n');
+    // The vsyscall page is listed, but is the kernel's, and no query finds it.
+    if (line.at(line.find(' ') + 3) == 'x' && !line.ends_with("[vsyscall]")) {
+      mappings.push_back(parse_mapping(line));
+    }
   }
-  return code;
+  return mappings;
 }
 
-std::vector<perf::CodeMapping> parse_mappings(std::string_view lines) {
-  std::vector<perf::CodeMapping> mappings;
-  for (const std::string_view line : lines_of(lines)) mappings.push_back(parse_mapping(line));
-  return mappings;
+bool still_has_code_mappings(pid_t tid, std::span<const perf::CodeMapping> mappings) {
+  const support::Descriptor maps(open(proc_path(tid, "maps").c_str(), O_RDONLY | O_CLOEXEC));
+  MappingQuery query;
+  for (const perf::CodeMapping& known : mappings) {
+    if (ioctl(maps.get(), kQueryMapping, &query) != 0 || query.range != known.range ||
+        query.offset != known.offset || query.inode != known.inode ||
+        query.device_major != known.device_major || query.device_minor != known.device_minor ||
+        (query.permissions & PROT_WRITE) != (known.protection & PROT_WRITE)) {
+      return false;
+    }
+    query.address = query.range.end;
+  }
+  return ioctl(maps.get(), kQueryMapping, &query) != 0 && errno == ENOENT;
 }
 
 }  // namespace temper::record

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,8 +47,9 @@ bool has_live_thread(pid_t pid);
 // The threads of a process and of all its descendants, bar this process; parents come first.
 std::vector<pid_t> threads_under(pid_t pid);
 
-// The lines of /proc/TID/maps that are executable, and their meaning.
-std::string read_code_lines(pid_t tid);
-std::vector<perf::CodeMapping> parse_mappings(std::string_view lines);
+std::vector<perf::CodeMapping> read_code_mappings(pid_t tid);
+// Whether those are still the ones. This takes a tenth of the time, but before Linux 6.11 the
+// answer is always no.
+bool still_has_code_mappings(pid_t tid, std::span<const perf::CodeMapping> mappings);
 
 }  // namespace temper::record

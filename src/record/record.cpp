@@ -19,10 +19,12 @@ std::string_view name_of(Mode mode) {
   return kNames[static_cast<size_t>(mode)];
 }
 
+// A stop costs as much as several thousand branches, so for a given time a few long traces see more
+// code than many short ones.
 Options training_options(std::vector<std::string> command, std::string focus) {
   return {.command = std::move(command),
-          .frequency = 2000,
-          .trace_length = 16320,
+          .frequency = 1000,
+          .trace_length = 65'280,
           .fits_rate_to_run = true,
           .focus = std::move(focus)};
 }

@@ -43,7 +43,7 @@ void Transcriber::describe_running(pid_t tid) {
   const perf::Origin origin{static_cast<uint32_t>(status->pid), static_cast<uint32_t>(tid)};
   writer_.name(origin, status->name, false);
   if (tid != status->pid) return;
-  for (const perf::CodeMapping& mapping : parse_mappings(read_code_lines(tid))) {
+  for (const perf::CodeMapping& mapping : read_code_mappings(tid)) {
     write_mapping(origin, mapping);
   }
 }

@@ -30,13 +30,12 @@ bool Code::is_fixed() const {
 
 std::vector<Code> AddressSpace::refresh(pid_t tid) {
   tid_ = tid;
-  std::string lines = read_code_lines(tid);
-  if (lines == lines_) return {};
-  lines_ = std::move(lines);
+  if (still_has_code_mappings(tid, mappings_)) return {};
+  mappings_ = read_code_mappings(tid);
 
   std::vector<Code> appeared;
   const std::vector<Code> before = std::exchange(code_, {});
-  for (const perf::CodeMapping& mapping : parse_mappings(lines_)) {
+  for (const perf::CodeMapping& mapping : mappings_) {
     const auto old = std::ranges::lower_bound(
         before, mapping.range.begin, {}, [](const Code& code) { return code.mapping.range.begin; });
     if (old != before.end() && old->mapping == mapping) {

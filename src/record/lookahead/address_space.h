@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "emulate/emulator.h"
@@ -33,8 +32,8 @@ class AddressSpace : public emulate::Process {
   bool read_clock_page(uint64_t address, uint8_t* into) const;
 
   pid_t tid_ = 0;
-  std::string lines_;
-  std::vector<Code> code_;  // by address
+  std::vector<perf::CodeMapping> mappings_;
+  std::vector<Code> code_;  // one for each mapping, by address
 };
 
 }  // namespace temper::record

@@ -15,9 +15,9 @@ constexpr double kCostMemory = 64;  // samples
 // When fitting the rate to the run, the period is this share of the run so far, until it reaches
 // the one asked for...
 constexpr double kEarlyShare = 1.0 / 32;
-constexpr double kShortestPeriod = 50e3;
+constexpr double kShortestPeriod = 100e3;
 // ...and slowly grows again once there are this many branches.
-constexpr double kAmpleBranches = 200e6;
+constexpr double kAmpleBranches = 500e6;
 
 }  // namespace
 

@@ -25,8 +25,10 @@ namespace {
 constexpr uint64_t kTraceOptions = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                                    PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
 constexpr int kSystemCallStop = SIGTRAP | 0x80;
-// Following a trace through a system call costs two more stops, so each part counts as this long.
+// Following a trace through a system call costs two more stops, so a part uses up at least this
+// many of the trace's branches, and at least this share of them.
 constexpr uint64_t kShortestPart = 256;
+constexpr uint64_t kMostParts = 32;
 constexpr uint64_t kSecond = 1'000'000'000;
 
 support::Descriptor watch_children() {
@@ -230,7 +232,8 @@ class Tracer : public Sampler {
     const uint64_t length = std::exchange(thread.branches_owed, 0);
     const TraceTaker::Taken taken = traces_.take(thread.pid, stopped, length);
     if (taken.reached_system_call) {
-      thread.branches_owed = length - std::min(length, std::max(taken.branches, kShortestPart));
+      const uint64_t used = std::max({taken.branches, kShortestPart, trace_length_ / kMostParts});
+      thread.branches_owed = length - std::min(length, used);
     }
     pace_.count_stop(own_cpu_time() - stopped_at_, taken.branches);
   }
