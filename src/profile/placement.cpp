@@ -20,12 +20,15 @@ uint64_t anchor_address(const elf::Binary& kernel, std::string_view anchor) {
 
 }  // namespace
 
-Placement::Placement(const elf::Binary& binary, std::string_view anchor) {
-  const uint64_t base = anchor.empty() ? 0 : anchor_address(binary, anchor);
+Placement::Placement(const elf::Binary& binary, std::string_view anchor)
+    : Placement(binary.segments(),
+                anchor.empty() ? std::nullopt : std::optional(anchor_address(binary, anchor))) {}
+
+Placement::Placement(const std::vector<Elf64_Phdr>& segments, std::optional<uint64_t> base) {
   // Only executable segments: with lld and mold, others can share their pages of the file.
-  for (const Elf64_Phdr& segment : binary.segments()) {
+  for (const Elf64_Phdr& segment : segments) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
-    const uint64_t offset = anchor.empty() ? segment.p_offset : segment.p_vaddr - base;
+    const uint64_t offset = base ? segment.p_vaddr - *base : segment.p_offset;
     segments_.push_back({offset, segment.p_vaddr, segment.p_filesz});
   }
 }

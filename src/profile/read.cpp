@@ -5,9 +5,11 @@
 
 #include "perf/format.h"
 #include "profile/bolt/text.h"
+#include "profile/exact/counts_file.h"
 #include "profile/recording/read_recording.h"
 #include "profile/shapes.h"
 #include "profile/stored/format.h"
+#include "runtime/layout.h"
 #include "support/error.h"
 
 namespace temper::profile {
@@ -15,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class Kind : uint8_t { Unknown, Recording, Stored, Fdata, Preaggregated };
+enum class Kind : uint8_t { Unknown, Recording, Stored, Counts, CounterMap, Fdata, Preaggregated };
 
 std::string start_of(perf::ByteStream& bytes) {
   constexpr size_t kEnoughToTell = 4096;
@@ -25,6 +27,8 @@ std::string start_of(perf::ByteStream& bytes) {
 Kind kind_of(std::string_view start) {
   if (perf::is_recording(start)) return Kind::Recording;
   if (start.starts_with(kStoredMagic)) return Kind::Stored;
+  if (start.starts_with(runtime::kCountsMagic)) return Kind::Counts;
+  if (start.starts_with(runtime::kMapMagic)) return Kind::CounterMap;
   if (is_fdata(start)) return Kind::Fdata;
   return is_preaggregated(start) ? Kind::Preaggregated : Kind::Unknown;
 }
@@ -63,8 +67,10 @@ void list_folder(const fs::path& folder, std::vector<std::string>& files,
   if (start.starts_with(ELFMAG)) cause = "a binary, not a profile";
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))
     cause = "UTF-16 text, not UTF-8";
-  support::fail("{}: {}; give a perf.data, a .temper file, BOLT fdata or pre-aggregated text", name,
-                cause);
+  support::fail(
+      "{}: {}; give a perf.data, a .temper file, a counts folder, BOLT fdata or pre-aggregated "
+      "text",
+      name, cause);
 }
 
 Profile read_perf_data(perf::ByteStream bytes, const std::string& path,
@@ -128,6 +134,8 @@ Profile read_profile(const std::string& path, const ReadContext& context) {
         "'temper merge' with the recording",
         bytes.name());
   }
+  if (kind == Kind::Counts) return read_counts_file(path);
+  if (kind == Kind::CounterMap) return {};  // read with each of its counts files
   if (kind == Kind::Stored) return read_stored(bytes.read_rest(), bytes.name());
   return read_text(bytes, kind, context);
 }
