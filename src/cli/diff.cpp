@@ -1,7 +1,9 @@
 #include "cli/profile_reader.h"
+#include "cli/source_profiles.h"
 #include "profile/compare.h"
 #include "profile/events.h"
 #include "report/json_writer.h"
+#include "source/files.h"
 #include "support/text.h"
 
 namespace temper::cli {
@@ -15,10 +17,11 @@ std::string as_text(const profile::Comparison& comparison) {
   if (!comparison.movers.empty())
     text += fmt::format("\n{:>8}{:>8}{:>9}  function\n", "A", "B", "change");
   for (const profile::Mover& mover : comparison.movers) {
-    text += fmt::format("{:7.2f}%{:7.2f}%{:+8.2f}%  {} ({})\n", 100 * mover.before,
-                        100 * mover.after, 100 * (mover.after - mover.before),
-                        support::printable(support::demangle(mover.name.function)),
-                        support::printable(mover.name.binary));
+    const std::string binary =
+        mover.name.binary.empty() ? "" : " (" + support::printable(mover.name.binary) + ")";
+    text += fmt::format("{:7.2f}%{:7.2f}%{:+8.2f}%  {}{}\n", 100 * mover.before, 100 * mover.after,
+                        100 * (mover.after - mover.before),
+                        support::printable(support::demangle(mover.name.function)), binary);
   }
   return text;
 }
@@ -49,13 +52,9 @@ class Diff : public Command {
   }
 
   int run(Console& console) override {
-    const Side before = read(before_, console);
-    const Side after = read(after_, console);
-    if (!profile::are_alike(before.events, after.events)) {
-      console.warn(fmt::format("comparing unlike events: {} in {} with {} in {}",
-                               *before.events.begin(), before_, *after.events.begin(), after_));
-    }
-    profile::Comparison comparison = profile::compare(before.shares, after.shares);
+    const bool is_source = source::is_source_profile(before_) || source::is_source_profile(after_);
+    profile::Comparison comparison =
+        is_source ? compare_source_profiles(before_, after_) : compare_counts(console);
     comparison.movers.resize(std::min<size_t>(comparison.movers.size(), top_));
     console.print(json_ ? as_json(comparison) : as_text(comparison));
     return 0;
@@ -66,6 +65,16 @@ class Diff : public Command {
     std::set<std::string> events;
     profile::Shares shares;
   };
+
+  profile::Comparison compare_counts(Console& console) {
+    const Side before = read(before_, console);
+    const Side after = read(after_, console);
+    if (!profile::are_alike(before.events, after.events)) {
+      console.warn(fmt::format("comparing unlike events: {} in {} with {} in {}",
+                               *before.events.begin(), before_, *after.events.begin(), after_));
+    }
+    return profile::compare(before.shares, after.shares);
+  }
 
   Side read(const std::string& input, Console& console) {
     profile::Profile profile = reader_.read(input, console);

@@ -1,7 +1,9 @@
 #include <absl/strings/numbers.h>
 
 #include "cli/profile_reader.h"
+#include "cli/source_profiles.h"
 #include "profile/stored/format.h"
+#include "source/files.h"
 #include "support/output_file.h"
 
 namespace temper::cli {
@@ -27,7 +29,9 @@ class Merge : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.add("PROFILE", &inputs_, "Recordings, stored profiles, or folders of them");
-    arguments.add("-o,--output", &output_, "The .temper file to write").value("OUT").required();
+    arguments.add("-o,--output", &output_, "The .temper file, or the compiler's profile, to write")
+        .value("OUT")
+        .required();
     arguments.add("--weight", &weighted_, "Add PROFILE too, counted N times; repeats")
         .value("N,PROFILE");
     reader_.declare(arguments);
@@ -38,6 +42,7 @@ class Merge : public Command {
     for (const WeightedFile& file : files) support::refuse_overwriting(file.path, output_);
     for (const std::string& binary : reader_.named_binaries())
       support::refuse_overwriting(binary, output_);
+    if (merge_if_for_compilers(files, console)) return 0;
 
     profile::Profile sum;
     for (const WeightedFile& file : files) {
@@ -57,6 +62,18 @@ class Merge : public Command {
   }
 
  private:
+  bool merge_if_for_compilers(const std::vector<WeightedFile>& files, Console& console) const {
+    if (std::ranges::none_of(files, source::is_source_profile, &WeightedFile::path)) return false;
+    std::vector<std::string> paths;
+    std::vector<double> weights;
+    for (const WeightedFile& file : files) {
+      paths.push_back(file.path);
+      weights.push_back(file.weight);
+    }
+    merge_source_profiles(paths, weights, output_, console);
+    return true;
+  }
+
   std::vector<WeightedFile> list_files(Console& console) const {
     std::vector<WeightedFile> inputs;
     for (const std::string& path : inputs_) inputs.push_back({path});

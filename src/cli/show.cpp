@@ -1,4 +1,6 @@
 #include "cli/profile_reader.h"
+#include "cli/source_profiles.h"
+#include "source/files.h"
 #include "profile/summary.h"
 #include "report/json_writer.h"
 #include "support/text.h"
@@ -109,6 +111,10 @@ class Show : public Command {
   }
 
   int run(Console& console) override {
+    if (source::is_source_profile(input_)) {
+      console.print(show_source_profile(input_, json_));
+      return 0;
+    }
     profile::Profile profile = reader_.read(input_, console);
     reader_.keep_asked_events(profile);
     const profile::Summary summary = profile::summarize(profile);

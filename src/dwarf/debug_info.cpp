@@ -42,6 +42,11 @@ uint64_t lowest_code_address(const elf::Binary& binary) {
   return lowest;
 }
 
+template <class Items, class Key>
+void sort_unless_sorted(Items& items, Key key) {
+  if (!std::ranges::is_sorted(items, {}, key)) std::ranges::stable_sort(items, {}, key);
+}
+
 // Joins the maps of units, each of which numbers its files, routines and scopes from 0.
 class MapJoiner {
  public:
@@ -67,6 +72,7 @@ class MapJoiner {
     }
     for (Scope scope : part.scopes) {
       if (scope.is_inlined()) scope.parent = ScopeId{first_scope + index_of(scope.parent)};
+      scope.last_inlined = ScopeId{first_scope + index_of(scope.last_inlined)};
       scope.routine = RoutineId{first_routine + index_of(scope.routine)};
       scope.call.file = files[scope.call.file];
       whole_.scopes.add(scope);
@@ -81,8 +87,8 @@ class MapJoiner {
   }
 
   SourceMap finish() {
-    std::ranges::stable_sort(whole_.spans, {}, [](const ScopeSpan& s) { return s.range.begin; });
-    std::ranges::stable_sort(whole_.rows, {}, &Row::address);
+    sort_unless_sorted(whole_.spans, [](const ScopeSpan& span) { return span.range.begin; });
+    sort_unless_sorted(whole_.rows, &Row::address);
     return std::move(whole_);
   }
 

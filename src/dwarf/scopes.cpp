@@ -67,6 +67,7 @@ class ScopeReader {
 
  private:
   struct Level {
+    ScopeId function = kNone<ScopeId>;
     ScopeId scope = kNone<ScopeId>;
     bool is_in_function = false;
   };
@@ -78,9 +79,10 @@ class ScopeReader {
     if (shape.tag == DW_TAG_subprogram) level = {.is_in_function = true};
 
     if (shape.tag == DW_TAG_subprogram && has_code) {
-      level.scope = add_function(read_entry(in, shape, encoding));
+      level.function = level.scope = add_function(read_entry(in, shape, encoding));
     } else if (shape.tag == DW_TAG_inlined_subroutine && level.scope != kNone<ScopeId>) {
       level.scope = add_inlined_call(read_entry(in, shape, encoding), level.scope);
+      map_.scopes[level.function].last_inlined = level.scope;
     } else if (is_aggregate(shape.tag) && shape.has(Field::Sibling) && !level.is_in_function) {
       // Types are most of C++'s entries, and only local ones have their methods' code inside.
       const EntryReference next = unit_.follow(read_entry(in, shape, encoding)[Field::Sibling]);
@@ -100,7 +102,9 @@ class ScopeReader {
         std::ranges::any_of(ranges_, [&](AddressRange range) { return wanted_.overlaps(range); });
     // Of functions that the linker folded together, the first stands for all.
     if (!is_wanted || !starts_.insert(ranges_[0].begin).second) return kNone<ScopeId>;
-    return add_scope({.routine = add_routine(entry), .entry = ranges_[0].begin});
+    return add_scope({.routine = add_routine(entry),
+                      .entry = ranges_[0].begin,
+                      .last_inlined = map_.scopes.next_id()});
   }
 
   ScopeId add_inlined_call(const Entry& entry, ScopeId parent) {

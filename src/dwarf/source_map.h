@@ -44,6 +44,8 @@ struct Scope {
   // Where an inlined call starts, if the compiler says so, and at which of that address's rows.
   uint64_t entry = 0;
   uint32_t entry_view = 0;
+  // For a function: everything inlined into it has an id between its own and this.
+  ScopeId last_inlined{};
 
   bool is_inlined() const { return parent != support::kNone<ScopeId>; }
 };

@@ -10,6 +10,7 @@ namespace {
 template <class Join>
 void combine(Instance& into, Instance&& other, const Join& join) {
   if (into.file.empty()) into.file = other.file;
+  if (into.line == 0) into.line = other.line;
   if (into.checksum == 0) into.checksum = other.checksum;
   into.head = join(into.head, other.head);
   into.total = join(into.total, other.total);
@@ -40,6 +41,14 @@ void Profile::sort() {
 }
 
 void add(Instance& sum, Instance more) { combine(sum, std::move(more), saturating_add); }
+
+void absorb(Function& sum, Function more) {
+  add(sum.body, std::move(more.body));
+  if (sum.first_run == 0 || (more.first_run != 0 && more.first_run < sum.first_run)) {
+    sum.first_run = more.first_run;
+  }
+  sum.aliases.insert(sum.aliases.end(), more.aliases.begin(), more.aliases.end());
+}
 
 void raise(Instance& largest, Instance other) {
   combine(largest, std::move(other), [](uint64_t a, uint64_t b) { return std::max(a, b); });

@@ -41,6 +41,7 @@ struct CallSite {
 // One body of a function: its own, or a copy that was inlined into another.
 struct Instance {
   std::string_view file;  // that declares it; empty if unknown
+  uint32_t line = 0;      // of the declaration; 0 if unknown
   uint64_t head = 0;      // times entered
   // Its weight, inlined calls included. From a binary, that is bytes of code executed.
   uint64_t total = 0;
@@ -57,9 +58,9 @@ struct Function {
   uint64_t first_run = 0;  // only the order matters; 0 if unknown
   // The rest is known only in a profile made from a binary.
   uint64_t address = 0;
-  uint32_t line = 0;        // of the declaration
   std::string_view module;  // the source file whose compilation made the code
   std::vector<std::string_view> aliases;
+  bool is_part = false;  // the tail that GCC split off the function of this name
 };
 
 struct Profile {
@@ -67,7 +68,8 @@ struct Profile {
   bool is_flow_sensitive = false;  // discriminators include the bits that LLVM's back end adds
   // Sorted by name, then address. Static functions may share a name.
   std::vector<Function> functions;
-  // Every function of the profiled binary, so that a compiler can tell cold code from new code.
+  // Sorted: every function of the profiled binary, so that a compiler can tell cold code from new
+  // code.
   std::vector<std::string_view> symbols;
   // Keeps alive the text that the names above refer to.
   std::vector<std::shared_ptr<const void>> owners;
@@ -80,6 +82,8 @@ struct Profile {
 constexpr uint64_t saturating_add(uint64_t a, uint64_t b) { return a + b < a ? UINT64_MAX : a + b; }
 
 void add(Instance& sum, Instance more);
+// Adds another's counts and aliases, and keeps the earlier first run.
+void absorb(Function& sum, Function more);
 // Raises each count to the other's, where that is larger.
 void raise(Instance& largest, Instance other);
 // A count that is not 0 stays so.

@@ -1,6 +1,6 @@
+#include "support/reader.h"
 #include "source/gcc/format.h"
 #include "support/error.h"
-#include "support/reader.h"
 
 namespace temper::source::gcc {
 namespace {
@@ -41,8 +41,10 @@ class FileReader {
 
   void expect(uint32_t tag) {
     if (in_.u32() == tag) return;
-    support::fail("{}: a GCC data file, but no whole AutoFDO profile; name one made by "
-                  "`temper export` or create_gcov, and not a .gcda file", path_);
+    support::fail(
+        "{}: a GCC data file, but no whole AutoFDO profile; name one made by "
+        "`temper export` or create_gcov, and not a .gcda file",
+        path_);
   }
 
   void begin_section(uint32_t tag) {
@@ -126,8 +128,10 @@ uint32_t read_version(support::Bytes data, std::string_view path) {
   const uint32_t version = support::Reader(data, path).seek(4).u32();
   if (version == kLegacyVersion) return 1;
   if (version < 1 || version > 3) {
-    support::fail("{}: a GCC data file of version {:#x}; name an AutoFDO profile of version 1, 2 "
-                  "or 3, and not a .gcda file", path, version);
+    support::fail(
+        "{}: a GCC data file of version {:#x}; name an AutoFDO profile of version 1, 2 "
+        "or 3, and not a .gcda file",
+        path, version);
   }
   return version;
 }

@@ -158,8 +158,10 @@ bool is_binary_profile(Bytes data) {
 Profile read_binary(Bytes data, std::string_view path) { return FileReader(data, path).read(); }
 
 void refuse_context_sensitive(std::string_view path) {
-  support::fail("{}: a context-sensitive LLVM profile; flatten it with `llvm-profdata merge "
-                "--sample --convert-sample-profile-layout=nest`", path);
+  support::fail(
+      "{}: a context-sensitive LLVM profile; flatten it with `llvm-profdata merge "
+      "--sample --convert-sample-profile-layout=nest`",
+      path);
 }
 
 }  // namespace temper::source::llvm

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "source/compiler.h"
+#include "source/convert.h"
+
+namespace temper::source::gcc {
+
+// The file version that a release of GCC reads.
+uint32_t version_for(Compiler compiler);
+
+// The compiler to write for: the binary's own `maker` if it reads `version`, or else the oldest
+// supported release that does.
+Compiler reader_for(Compiler maker, uint32_t version);
+
+// Arranges a profile for the way that `reader` uses one.
+void shape(Conversion& conversion, Compiler reader);
+
+}  // namespace temper::source::gcc
