@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "emulate/assist.h"
-#include "emulate/translator.h"
+#include "emulate/linker.h"
 #include "emulate/vector_registers.h"
 #include "support/error.h"
 
@@ -73,12 +73,12 @@ class Emulator::Engine {
   Ending run(Process& process, const Registers& registers, size_t limit,
              std::vector<Branch>& trace) {
     memory_.reset(process);
-    translator_.begin_trace(process);
+    linker_.begin_trace(process);
     load(registers);
     for (uint64_t address = registers.ip; limit > 0; address = trace.back().to) {
       const size_t part = std::min(limit, kLogSize);
       machine_->branches_left = part;
-      resume_at(translator_.block_at(address));
+      resume_at(linker_.block_at(address));
       const Ending ending = run_catching_faults();
       read_log(part, trace);
       if (ending != Ending::Complete) return ending;
@@ -87,7 +87,7 @@ class Emulator::Engine {
     return Ending::Complete;
   }
 
-  void forget_code() { translator_.forget_code(); }
+  void forget_code() { linker_.forget_code(); }
 
  private:
   void load(const Registers& registers) {
@@ -105,7 +105,7 @@ class Emulator::Engine {
     if (sigsetjmp(fault_exit, 0) != 0) return Ending::Fault;
     while (true) {
       in_translated_code = 1;
-      translator_.routines().enter();
+      linker_.routines().enter();
       in_translated_code = 0;
       if (machine_->request.need == Need::End) return machine_->request.ending;
       if (!serve(machine_->request)) return Ending::Fault;
@@ -120,12 +120,12 @@ class Emulator::Engine {
       return copy != nullptr;
     }
     if (request.need == Need::Lookup) {
-      resume_at(translator_.look_up(machine.target));
+      resume_at(linker_.look_up(machine.target));
       return true;
     }
     auto* after_call = reinterpret_cast<uint8_t*>(*machine.resume_stack);
     if (request.need == Need::Link) {
-      resume_at(translator_.link(after_call));
+      resume_at(linker_.link(after_call));
       return true;
     }
     resume_at(after_call + sizeof(Operation));
@@ -134,7 +134,7 @@ class Emulator::Engine {
 
   void read_log(size_t limit, std::vector<Branch>& trace) const {
     for (size_t index = limit; index > machine_->branches_left; --index) {
-      Branch branch = translator_.site(machine_->logged_sites[index]);
+      Branch branch = linker_.site(machine_->logged_sites[index]);
       if (branch.to == Translator::kIndirect) branch.to = machine_->logged_targets[index];
       trace.push_back(branch);
     }
@@ -142,7 +142,7 @@ class Emulator::Engine {
 
   Pages<Machine> machine_ = make_machine();
   ShadowMemory memory_{machine_->pages};
-  Translator translator_{*machine_, memory_};
+  Linker linker_{*machine_, memory_};
 };
 
 Emulator::Emulator() : engine_(std::make_unique<Engine>()) {}

@@ -73,7 +73,11 @@ struct Machine {
   std::array<uint32_t, kLogSize + 1> logged_sites;
   std::array<uint64_t, kLogSize + 1> logged_targets;
 
-  alignas(kPageSize) std::array<uint8_t, 256 << 20> code;
+  struct alignas(kPageSize) Code {
+    std::array<uint8_t, 16 << 10> routines;
+    std::array<uint8_t, 16 << 20> changing;
+    std::array<uint8_t, 240 << 20> fixed;
+  } code;
 
   uint64_t& operator[](Gpr gpr) { return registers.general[static_cast<size_t>(gpr)]; }
   uint64_t* empty_stack() { return stack.data() + stack.size(); }

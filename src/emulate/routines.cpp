@@ -17,7 +17,8 @@ constexpr int kXrstor = 5;
 
 class RoutineWriter {
  public:
-  RoutineWriter(Machine& machine, Emitter& out) : machine_(machine), out_(out) {}
+  explicit RoutineWriter(Machine& machine)
+      : machine_(machine), out_(machine.code.routines.data()) {}
 
   Routines write_all() {
     routines_.enter = reinterpret_cast<void (*)()>(write_enter());
@@ -238,16 +239,16 @@ class RoutineWriter {
   }
 
   Machine& machine_;
-  Emitter& out_;
+  Emitter out_;
   Routines routines_;
   const uint8_t* leave_ = nullptr;
 };
 
 }  // namespace
 
-Routines emit_routines(Machine& machine, Emitter& out) {
+Routines emit_routines(Machine& machine) {
   machine.default_mxcsr = __builtin_ia32_stmxcsr();
-  return RoutineWriter(machine, out).write_all();
+  return RoutineWriter(machine).write_all();
 }
 
 }  // namespace temper::emulate

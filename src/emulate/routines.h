@@ -33,6 +33,6 @@ struct Routines {
   const uint8_t* ending(Ending why) const { return end[static_cast<size_t>(why)]; }
 };
 
-Routines emit_routines(Machine& machine, Emitter& out);
+Routines emit_routines(Machine& machine);
 
 }  // namespace temper::emulate

@@ -23,9 +23,8 @@ using isa::x86::OperationKind;
 using isa::x86::SegmentBase;
 
 constexpr size_t kLongestInstruction = 15;
-constexpr size_t kLongestBlock = 256;       // instructions
-constexpr size_t kRoomForBlock = 64 << 10;  // bytes; no instruction grows to 256
-constexpr size_t kCallSize = 5;
+// No instruction grows to 256 bytes.
+constexpr size_t kLongestBlock = BlockCache::kRoomForBlock / 256;
 
 Gpr free_register(const isa::x86::Operation& operation) {
   uint16_t taken = operation.registers;
@@ -37,70 +36,15 @@ Gpr free_register(const isa::x86::Operation& operation) {
 
 }  // namespace
 
-Translator::Translator(Machine& machine, ShadowMemory& memory)
-    : machine_(machine),
-      memory_(memory),
-      out_(machine.code.data()),
-      routines_(emit_routines(machine, out_)),
-      first_block_(out_.position()) {}
-
-void Translator::begin_trace(Process& process) {
-  process_ = &process;
-  changing_blocks_.clear();
-  if (out_.position() > machine_.code.data() + machine_.code.size() / 8 * 7) forget_code();
+void Translator::translate_block(uint64_t address, BlockCache& cache, const BlockCache& fixed) {
+  cache_ = &cache;
+  fixed_ = &fixed;
+  out_ = Emitter(cache.begin_block(address));
+  translate_instructions(address);
+  cache.set_end(out_.position());
 }
 
-void Translator::forget_code() {
-  for (const auto& [address, block] : fixed_blocks_) machine_.jumps[address & 0xffff] = {};
-  fixed_blocks_.clear();
-  sites_.clear();
-  out_ = Emitter(first_block_);
-}
-
-const uint8_t* Translator::fixed_block(uint64_t address) const {
-  const auto found = fixed_blocks_.find(address);
-  return found == fixed_blocks_.end() ? nullptr : found->second;
-}
-
-const uint8_t* Translator::block_at(uint64_t address) {
-  if (const uint8_t* block = fixed_block(address)) return block;
-  const CodeKind kind = process_->code_at(address);
-  const size_t room = machine_.code.data() + machine_.code.size() - out_.position();
-  if (kind == CodeKind::None || room < kRoomForBlock || memory_.rest_of_page(address).empty()) {
-    return routines_.ending(Ending::Fault);
-  }
-  auto& blocks = kind == CodeKind::Fixed ? fixed_blocks_ : changing_blocks_;
-  const auto [entry, is_new] = blocks.try_emplace(address, out_.position());
-  if (is_new) translate_block(address);
-  return entry->second;
-}
-
-const uint8_t* Translator::look_up(uint64_t address) {
-  const uint8_t* block = block_at(address);
-  if (block == fixed_block(address)) {
-    machine_.jumps[address & 0xffff] = {-address, reinterpret_cast<uint64_t>(block)};
-  }
-  return block;
-}
-
-const uint8_t* Translator::link(uint8_t* return_address) {
-  const auto address = support::load<uint64_t>(return_address);
-  uint8_t* call = return_address - kCallSize;
-  const bool is_last = return_address + sizeof address == out_.position();
-  const uint8_t* known = fixed_block(address);
-  if (known == nullptr && is_last && process_->code_at(address) == CodeKind::Fixed) {
-    // The new block can take the link's place, and needs no jump.
-    const Emitter before = std::exchange(out_, Emitter(call));
-    const uint8_t* block = block_at(address);
-    if (block != call) out_ = before;
-    return block;
-  }
-  const uint8_t* block = known != nullptr ? known : block_at(address);
-  if (block == fixed_block(address)) Emitter(call).jump(block);
-  return block;
-}
-
-void Translator::translate_block(uint64_t address) {
+void Translator::translate_instructions(uint64_t address) {
   support::Bytes code;
   std::array<uint8_t, kLongestInstruction> gathered;
   for (size_t count = 0; count < kLongestBlock; ++count) {
@@ -316,8 +260,7 @@ void Translator::return_to_caller(const Operation& operation, uint64_t address) 
 
 // Logs the branch and takes it. An indirect one has its target on the machine's stack.
 void Translator::log_branch(uint64_t from, uint64_t to) {
-  out_.push_constant(static_cast<int32_t>(sites_.size()));
-  sites_.push_back({from, to});
+  out_.push_constant(cache_->add_site({from, to}));
   if (to == kIndirect) {
     out_.call(routines_.log_indirect);
     out_.jump_through(&machine_.destination);
@@ -328,7 +271,9 @@ void Translator::log_branch(uint64_t from, uint64_t to) {
 }
 
 void Translator::continue_at(uint64_t address) {
-  if (const uint8_t* block = fixed_block(address)) {
+  const uint8_t* block = cache_->find(address);
+  if (block == nullptr && cache_ != fixed_) block = fixed_->find(address);
+  if (block != nullptr) {
     out_.jump(block);
   } else {
     out_.call(routines_.link);

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
-#include <vector>
-
+#include "emulate/block_cache.h"
 #include "emulate/routines.h"
 #include "emulate/shadow_memory.h"
 
@@ -15,25 +12,16 @@ class Translator {
   // Stands for a site's target when the log has it.
   static constexpr uint64_t kIndirect = 0;
 
-  Translator(Machine& machine, ShadowMemory& memory);
+  Translator(Machine& machine, ShadowMemory& memory, const Routines& routines)
+      : machine_(machine), memory_(memory), routines_(routines) {}
 
-  const Routines& routines() const { return routines_; }
-  const Branch& site(uint32_t index) const { return sites_[index]; }
-
-  void begin_trace(Process& process);
-  void forget_code();
-
-  // Each of these returns where to go on, translating if need be.
-  const uint8_t* block_at(uint64_t address);
-  // Also makes the way there direct for next time, if that block will stay.
-  const uint8_t* look_up(uint64_t address);
-  const uint8_t* link(uint8_t* return_address);
+  // Appends the block at `address` to `cache`. It may jump straight to blocks there and in `fixed`.
+  void translate_block(uint64_t address, BlockCache& cache, const BlockCache& fixed);
 
  private:
   using Operation = isa::x86::Operation;
 
-  const uint8_t* fixed_block(uint64_t address) const;
-  void translate_block(uint64_t address);
+  void translate_instructions(uint64_t address);
   // Returns whether the block goes on.
   bool translate(const Operation& operation, uint64_t address);
   void compute(const Operation& operation);
@@ -52,13 +40,10 @@ class Translator {
 
   Machine& machine_;
   ShadowMemory& memory_;
-  Process* process_ = nullptr;
-  Emitter out_;
-  Routines routines_;
-  uint8_t* first_block_;
-  std::vector<Branch> sites_;
-  absl::flat_hash_map<uint64_t, const uint8_t*> fixed_blocks_;
-  absl::flat_hash_map<uint64_t, const uint8_t*> changing_blocks_;  // for this trace alone
+  const Routines& routines_;
+  Emitter out_{nullptr};
+  BlockCache* cache_ = nullptr;
+  const BlockCache* fixed_ = nullptr;
 };
 
 }  // namespace temper::emulate

@@ -28,7 +28,7 @@ def test_static_program(tmp_path, data, flag):
 
 def test_default_rate(scenes, data):
     record(data, scenes, "spin", 400, flags=["--mode", "lookahead"])
-    assert 8 <= len(samples(data)) <= 50
+    assert 8 <= len(samples(data)) <= 100
 
 
 def test_training_sees_a_run_of_two_milliseconds(scenes, data):

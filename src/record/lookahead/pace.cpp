@@ -5,12 +5,12 @@
 namespace temper::record {
 namespace {
 
-constexpr double kDefaultFrequency = 50;
+constexpr double kDefaultFrequency = 100;
 // At the default rate, the share of a thread's time that stops may take.
-constexpr double kCostLimit = 0.025;
+constexpr double kCostLimit = 0.02;
 // The part of a stop that the tracer cannot time: the signal, two wake-ups and cooled caches.
 constexpr double kUnseenCost = 60e3;
-constexpr double kCostMemory = 64;  // samples
+constexpr double kCostMemory = 32;  // samples
 
 // When fitting the rate to the run, the period is this share of the run so far, until it reaches
 // the one asked for...

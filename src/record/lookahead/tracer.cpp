@@ -159,13 +159,12 @@ class Tracer : public Sampler {
     } else if (is_system_call) {
       handle_system_call(thread, stopped);
     } else if (event == PTRACE_EVENT_STOP) {
-      const bool is_tick = was_interrupted && stopped.system_call() < 0 &&
-                           thread.wall_clock.has_run_enough(thread.tid);
-      is_tick ? handle_tick(thread, stopped) : pass_on(thread, stopped, 0);
+      was_interrupted&& thread.wall_clock.has_run_enough(thread.tid) ? handle_tick(thread, stopped)
+                                                                     : pass_on(thread, stopped, 0);
     } else if (event != 0) {
       tracees_.resume(thread);  // it has started a thread or process, which reports by itself
     } else if (signal == SIGSTOP && StopClock::has_stopped(thread.tid)) {
-      stopped.goes_straight_on() ? handle_tick(thread, stopped) : pass_on(thread, stopped, 0);
+      handle_tick(thread, stopped);
     } else {
       pass_on(thread, stopped, signal);
     }
@@ -217,14 +216,15 @@ class Tracer : public Sampler {
     tracees_.resume(thread);
   }
 
-  void handle_tick(Tracee& thread, const StoppedThread& stopped) {
-    if (!thread.is_released && !tracees_.is_leaving()) {
-      const uint64_t owed = std::min(thread.branches_owed, trace_length_) + trace_length_;
-      pace_.count_sample();
-      tracees_.restart_clock(thread, pace_.next_interval());
-      thread.branches_owed = owed;
-      take_trace(thread, stopped);
+  void handle_tick(Tracee& thread, StoppedThread& stopped) {
+    if (stopped.system_call() >= 0 || thread.is_released || tracees_.is_leaving()) {
+      return pass_on(thread, stopped, 0);
     }
+    const uint64_t owed = std::min(thread.branches_owed, trace_length_) + trace_length_;
+    pace_.count_sample();
+    tracees_.restart_clock(thread, pace_.next_interval());
+    thread.branches_owed = owed;
+    take_trace(thread, stopped);
     tracees_.resume(thread);
   }
 
