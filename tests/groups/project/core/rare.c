@@ -1,0 +1,1 @@
+unsigned rare(unsigned x) { return x / 3; }

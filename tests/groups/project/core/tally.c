@@ -1,0 +1,3 @@
+static unsigned state;
+
+unsigned tally(unsigned x) { return x ^ ++state; }

@@ -1,0 +1,1 @@
+unsigned tuned(unsigned x) { return x * FACTOR; }

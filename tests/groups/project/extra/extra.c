@@ -1,0 +1,1 @@
+unsigned extra(unsigned x) { return x + (x >> 3); }
