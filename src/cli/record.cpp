@@ -68,8 +68,7 @@ class Record : public Command {
         .value("N");
     arguments.add("--training", &is_training_,
                   "Sample as densely as 'temper optimize' does, slowing the run severalfold");
-    arguments.add("-p,--pid", &pid_, "Record this running process instead of a command")
-        .value("PID");
+    arguments.add("--pid", &pid_, "Record this running process instead of a command").value("PID");
     arguments.add("--duration", &seconds_, "With --pid, stop after this long").value("SECONDS");
     arguments.command_line = &options_.command;
   }

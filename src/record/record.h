@@ -27,7 +27,7 @@ struct Options {
   uint64_t trace_length = 2048;  // taken branches
   // Samples the first milliseconds more densely than `frequency`, and a long run more sparsely.
   bool fits_rate_to_run = false;
-  // If set, processes that have not mapped this file get no traces.
+  // If set, processes that have mapped neither this file nor a copy of it get no traces.
   std::string focus;
 };
 

@@ -52,19 +52,27 @@ Outcome parse_message(support::Bytes message) {
 
 std::unique_ptr<Sampler> attach(Subject subject, const Options& options,
                                 support::OutputFile& output, Outcome& outcome) {
+  std::array modes = {Mode::Hardware, Mode::Lookahead, Mode::Timer};
+  // For training, density counts for more than cost, and a trace is a thousand hardware stacks
+  // long.
+  if (options.fits_rate_to_run) std::swap(modes[0], modes[1]);
+
   std::vector<std::string> refusals;
-  for (const Mode mode : {Mode::Hardware, Mode::Lookahead, Mode::Timer}) {
+  for (const Mode mode : modes) {
     if (options.mode != Mode::Auto && options.mode != mode) continue;
     try {
       auto sampler = mode == Mode::Lookahead ? make_lookahead_sampler(subject, options, output)
                                              : make_kernel_sampler(mode, subject, options, output);
       outcome.mode = mode;
-      if (!refusals.empty()) outcome.reason = refusals.back();
+      if (!refusals.empty()) outcome.reason = refusals.front();
       return sampler;
     } catch (const support::Error& refusal) {
-      // Whatever denies timer samples denies hardware ones too, and need not be said twice.
-      if (mode == Mode::Lookahead) refusals.clear();
-      refusals.emplace_back(refusal.what());
+      // To have no branch recorder is normal, and nothing that the user can change.
+      if (mode == Mode::Hardware && options.mode == Mode::Auto) {
+        outcome.reason = "no branch recorder is available";
+      } else {
+        refusals.emplace_back(refusal.what());
+      }
     }
   }
   support::fail("cannot record: {}", absl::StrJoin(refusals, "; and "));

@@ -1,10 +1,12 @@
 """Every thread and process of a command is recorded, with whatever the machine allows."""
 
+import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import TEMPER, build, run, temper_error
+from harness import TEMPER, build, run, temper, temper_error
 from recordings import places, record, samples
 
 HERE = Path(__file__).parent
@@ -44,6 +46,9 @@ def test_processes_shorter_than_the_period_get_their_share(scenes, data):
 
 def denied(programs, calls, data, *command, **options):
     words = [word for call in calls for word in (programs / "deny", call)]
+    options["env"] = {
+        "ASAN_OPTIONS": "detect_leaks=0"
+    }  # a sanitized temper's own check needs ptrace
     return run(*words, TEMPER, "record", "-o", data, "-F", "1000", "--", *command, **options)
 
 
@@ -82,3 +87,10 @@ def test_hardware_mode_records_branches_or_says_that_it_cannot(scenes, data):
     else:
         error = temper_error("record", "-o", data, "--mode", "hardware", "--", "true")
         assert "--mode lookahead" in error and not data.exists()
+
+
+def test_training_traces_only_the_binary_and_its_copies(scenes, tmp_path):
+    copy = shutil.copy(scenes, tmp_path / "copy")
+    script = f"i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; exec {copy} spin 30"
+    report = temper("optimize", scenes, "-o", tmp_path / "out", "--", "sh", "-c", script).stderr
+    assert float(re.search(r"samples: \S+ \((\S+)%\) in this binary", report)[1]) > 70

@@ -44,6 +44,7 @@ def test_death_by_signal(data):
 def test_descriptors_limits_and_signal_state_are_inherited_unchanged(data):
     command = ["sh", "-c", "ls /proc/$$/fd; ulimit -a; exec grep ^Sig[BI] /proc/self/status"]
     parent = ["env", "--ignore-signal=HUP,CHLD", "--block-signal=USR2"]
+    parent.append("ASAN_OPTIONS=disable_coredump=0")  # or a sanitized temper changes a limit
     with open(__file__) as extra:
         plain = run(*parent, *command, pass_fds=[extra.fileno()])
         recorded = run(

@@ -48,10 +48,6 @@ std::vector<Code> AddressSpace::refresh(pid_t tid) {
   return appeared;
 }
 
-bool AddressSpace::maps(const FileVersion& file) const {
-  return std::ranges::any_of(code_, [&](const Code& code) { return code.file.is_same_file(file); });
-}
-
 bool AddressSpace::read_page(uint64_t address, uint8_t* into) {
   const iovec ours{into, emulate::kPageSize};
   const iovec theirs{reinterpret_cast<void*>(address), emulate::kPageSize};

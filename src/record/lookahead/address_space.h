@@ -23,7 +23,6 @@ class AddressSpace : public emulate::Process {
   std::vector<Code> refresh(pid_t tid);
 
   const std::vector<Code>& code() const { return code_; }
-  bool maps(const FileVersion& file) const;
 
   bool read_page(uint64_t address, uint8_t* into) override;
   emulate::CodeKind code_at(uint64_t address) override;

@@ -24,7 +24,9 @@ perf::Origin origin_now(pid_t pid, pid_t tid) {
 
 TraceTaker::TraceTaker(const Options& options, uint64_t period, support::OutputFile& output)
     : writer_(output, describe_event(period)), trace_length_(options.trace_length) {
-  if (!options.focus.empty()) focus_ = FileVersion::of(options.focus);
+  if (options.focus.empty()) return;
+  focus_ = FileVersion::of(options.focus);
+  focus_build_id_ = build_ids_.of(options.focus);
 }
 
 void TraceTaker::note_thread(pid_t tid, const TaskStatus& status, bool is_new) {
@@ -51,8 +53,10 @@ TraceTaker::Taken TraceTaker::take(pid_t pid, const StoppedThread& thread, size_
   for (const Code& code : process.space.refresh(tid)) {
     const std::string& build_id = build_ids_.of(reachable_path(tid, code.mapping));
     writer_.mapping(origin_now(pid, tid), code.mapping, build_id);
+    process.has_focus |= !focus_ || code.file.is_same_file(*focus_) ||
+                         (!build_id.empty() && build_id == focus_build_id_);
   }
-  if ((focus_ && !process.space.maps(*focus_)) || !thread.read_registers(registers_)) return {};
+  if (!process.has_focus || !thread.read_registers(registers_)) return {};
 
   origin_ = origin_now(pid, tid);
   emulate::Emulator& emulator = emulators_.emulator_for(process.program, process.space);

@@ -33,12 +33,14 @@ class TraceTaker {
   struct Process {
     FileVersion program;
     AddressSpace space;
+    bool has_focus = false;
   };
 
   perf::RecordingWriter writer_;
   size_t trace_length_;
-  std::optional<FileVersion> focus_;
   BuildIds build_ids_;
+  std::optional<FileVersion> focus_;
+  std::string focus_build_id_;
   EmulatorPool emulators_;
   absl::flat_hash_map<pid_t, Process> processes_;
 

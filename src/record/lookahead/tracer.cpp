@@ -194,8 +194,10 @@ class Tracer : public Sampler {
 
   void restore_privilege(Tracee& thread, const TaskStatus& status) {
     StoppedThread stopped(thread.tid);
-    const char* fate = arrange_second_exec(stopped) ? "was not recorded" : "ran without them";
-    warnings_.insert(fmt::format("{} needs privileges, and {}; record as root", status.name, fate));
+    const char* why = arrange_second_exec(stopped)
+                          ? "so that it could keep its privileges"
+                          : "and ran without any set-uid privilege, as temper may not read it";
+    warnings_.insert(fmt::format("{} was not recorded, {}; record as root", status.name, why));
     tracees_.release_process(thread);
   }
 

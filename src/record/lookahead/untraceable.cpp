@@ -6,6 +6,7 @@
 #include <sys/xattr.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "elf/binary.h"
 #include "support/error.h"
@@ -73,7 +74,7 @@ bool has_leak_checker(const std::string& path) try {
 bool lost_privilege(const TaskStatus& after_exec) {
   const std::string path = proc_path(after_exec.pid, "exe");
   struct stat file{};
-  if (stat(path.c_str(), &file) != 0) return false;
+  if (stat(path.c_str(), &file) != 0) return errno == EACCES;  // unreadable, so it may have
   const bool has_capabilities = getxattr(path.c_str(), "security.capability", nullptr, 0) > 0;
   return ((file.st_mode & S_ISUID) != 0 && file.st_uid != after_exec.effective_user) ||
          ((file.st_mode & S_ISGID) != 0 && file.st_gid != after_exec.effective_group) ||
