@@ -1,0 +1,55 @@
+"""What `temper instrument` costs beside BOLT, and how much it slows a program."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from bench.timing import Job, cpu, evict, interleave, median, memory, speedup
+from bench.tools import LLVM, ROOT, TEMPER, run, work_folder
+from bench.workloads import compilers
+
+
+def report_cost(cc1: Path, folder: Path) -> None:
+    bolt_counts = f"--instrumentation-file={folder / 'bolt.fdata'}"
+    jobs = {
+        "BOLT": Job([LLVM / "llvm-bolt", cc1, "-instrument", bolt_counts, "-o", folder / "BOLT"]),
+        "temper": Job([TEMPER, "instrument", cc1, "-o", folder / "temper"]),
+    }
+    costs = interleave(jobs, rounds=1, warm_up=False)
+    for name, cost in costs.items():
+        size = (folder / name).stat().st_size >> 20
+        print(
+            f"  {name}: {median(cost):.1f} CPU s, {median(cost, memory):.0f} MiB, output {size} MiB"
+        )
+    for label, metric in (("CPU time", cpu), ("memory", memory)):
+        ratio = speedup(costs["BOLT"], costs["temper"], metric).median
+        print(f"  BOLT's {label} over temper's: {ratio:.1f}x", flush=True)
+
+
+def report_slowdown(title: str, original: Job, others: Mapping[str, Job]) -> None:
+    costs = interleave({"original": original, "A/A": original, **others}, rounds=7, warm_up=False)
+    for name in ["A/A", *others]:
+        print(f"  {title}, {name}: takes {speedup(costs[name], costs['original'])}", flush=True)
+
+
+def report_cc1(cc1: Path, folder: Path) -> None:
+    evict(cc1, folder / "BOLT", folder / "temper")
+    jobs = {name: Job(compilers.cc1_command(folder / name, "train")) for name in ("BOLT", "temper")}
+    report_slowdown("cc1", Job(compilers.cc1_command(cc1, "train")), jobs)
+
+
+def report_threads(folder: Path) -> None:
+    plain, counting = folder / "sort", folder / "sort.counting"
+    run("gcc", "-O2", "-pthread", ROOT / "bench/workloads/threads.c", "-o", plain)
+    run(TEMPER, "instrument", plain, "-o", counting)
+    for threads in ("0", "1", "2"):
+        jobs = {"temper": Job([counting, threads], cores=2)}
+        report_slowdown(f"sorting on {threads} threads", Job([plain, threads], cores=2), jobs)
+
+
+def main() -> None:
+    cc1, folder = compilers.cc1("relocations"), work_folder("instrument")
+    report_cost(cc1, folder)
+    report_cc1(cc1, folder)
+    report_threads(folder)
+    shutil.rmtree(folder)
