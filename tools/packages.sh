@@ -19,10 +19,10 @@ test_packages=(
   dwz elfutils gdb libc++-22-dev libc++abi-22-dev mold patchelf systemtap-sdt-dev
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
   chromium chromium-driver python3-selenium
-  golang-go lcov
+  golang-go lcov procps
 )
 # shellcheck disable=SC2034
 bench_packages=(
   "${build_packages[@]}" "${demo_packages[@]}" "${peer_packages[@]}"
-  libclang-22-dev libxml2-dev llvm-22-dev
+  chromium libclang-22-dev libxml2-dev llvm-22-dev postgresql-15
 )

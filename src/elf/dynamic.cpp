@@ -12,9 +12,11 @@ void visit_explicit(const Binary& binary, const Section& section, Visitor visit)
       binary.header().e_machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
   support::Reader in = binary.reader(binary.contents(section));
   while (in.remaining() >= sizeof(Elf64_Rela)) {
+    const uint64_t address = section.sh_addr + in.offset();
     const auto entry = in.read<Elf64_Rela>();
     visit({.place = entry.r_offset,
            .addend = entry.r_addend,
+           .addend_place = address + offsetof(Elf64_Rela, r_addend),
            .symbol = static_cast<uint32_t>(ELF64_R_SYM(entry.r_info)),
            .is_relative = ELF64_R_TYPE(entry.r_info) == relative});
   }
@@ -24,7 +26,7 @@ void visit_explicit(const Binary& binary, const Section& section, Visitor visit)
 void visit_packed(const Binary& binary, const Section& section, Visitor visit) {
   const auto visit_place = [&](uint64_t place) {
     const auto addend = binary.reader(binary.bytes_from(place)).read<int64_t>();
-    visit({.place = place, .addend = addend, .is_relative = true});
+    visit({.place = place, .addend = addend, .addend_place = place, .is_relative = true});
   };
   support::Reader in = binary.reader(binary.contents(section));
   uint64_t next = 0;

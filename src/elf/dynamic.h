@@ -17,8 +17,9 @@ std::optional<uint64_t> find_dynamic(const std::vector<Elf64_Dyn>& entries, int6
 struct Relocation {
   uint64_t place = 0;
   int64_t addend = 0;
-  uint32_t symbol = 0;       // in .dynsym
-  bool is_relative = false;  // the word becomes the address `addend`, moved with the binary
+  uint64_t addend_place = 0;  // where the addend is stored
+  uint32_t symbol = 0;        // in .dynsym
+  bool is_relative = false;   // the word becomes the address `addend`, moved with the binary
 };
 
 // Visits the relocations that are applied at run time, packed (RELR) ones included.

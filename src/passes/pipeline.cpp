@@ -7,6 +7,7 @@
 #include "passes/block_order.h"
 #include "passes/cleanup.h"
 #include "passes/jump_tables.h"
+#include "passes/plt_calls.h"
 
 namespace temper::passes {
 namespace {
@@ -27,6 +28,7 @@ constexpr auto kPasses = std::to_array<Pass>({
     {"jump-tables", always<copy_jump_tables>},
     {"padding", always<remove_padding>},
     {"jump-threading", always<thread_jumps>},
+    {"plt-calls", always<skip_plt_stubs>},
     {"unreachable-code", always<remove_unreachable_blocks>},
     {"splitting", given_branch_counts<split_cold_blocks>},
     {"block-order", given_branch_counts<order_blocks>},

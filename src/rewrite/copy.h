@@ -65,6 +65,8 @@ struct Copy {
   // By region, without their call sites.
   std::vector<std::optional<unwind::ExceptionTable>> exception_tables;
   std::optional<uint64_t> patch_site;
+  // Words that hold the function's address, and are to hold the copy's.
+  std::vector<uint64_t> pointers;
   // Parts of the original to fill with traps.
   std::vector<support::AddressRange> trapped;
 };

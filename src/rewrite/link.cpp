@@ -212,6 +212,10 @@ class Linker {
     for (const support::AddressRange range : copy.trapped) {
       out_.patches.push_back({range.begin, std::vector(range.size(), isa::x86::kTrapByte)});
     }
+    for (const uint64_t place : copy.pointers) {
+      out_.patches.push_back({place, std::vector<uint8_t>(sizeof(uint64_t))});
+      support::store(out_.patches.back().bytes.data(), placement.parts.front());
+    }
     if (!copy.patch_site) return;
     support::Writer jump;
     isa::x86::write_jump(jump, false);

@@ -7,6 +7,7 @@
 #include "rewrite/copier.h"
 #include "rewrite/link.h"
 #include "rewrite/obstacles.h"
+#include "rewrite/pointers.h"
 
 namespace temper::rewrite {
 namespace {
@@ -17,6 +18,7 @@ Result link_in_order(const cfg::Program& program, Copies made, const std::vector
     if (made.copies[index]) ordered.push_back(std::move(*made.copies[index]));
   }
   if (ordered.empty()) return {.verdicts = std::move(made.verdicts)};
+  move_addresses_to_copies(program, ordered);
   return {link(program, std::move(ordered)), std::move(made.verdicts)};
 }
 

@@ -64,9 +64,11 @@ def test_blocks_and_edges_equal_callgrinds(tmp_path, sample, arguments, flags):
     for listed in report(binary):
         # valgrind does not say which binary .init and .fini are in. Whether the thread gets to
         # pause() before it is cancelled is a race.
-        if listed["partial"] or re.search("^_init|^_fini|wait_for_ever", listed["name"]):
+        if re.search("^_init|^_fini|wait_for_ever", listed["name"]):
             continue
         for function in report(binary, "--function", listed["symbol"]):
+            if function["partial"]:
+                continue
             blocks = function["blocks"]
             for block in blocks:
                 assert block["count"] == executed[int(block["address"], 16)], (
@@ -104,11 +106,13 @@ def test_output_is_unchanged_and_the_counts_optimise(tmp_path, sample, flags):
 def test_what_was_not_fully_counted_is_never_called_unrun(tmp_path):
     binary = ODD_CODE.build(tmp_path / "app")
     ODD_CODE.output(instrument(binary, "--skip", "falls_through"))
-    functions = {function["name"]: function for function in report(binary)}
+
     for name in ("falls_through", "finds_own_address", "entered_past_start", "overlapping_tables"):
-        assert functions[name]["partial"], functions[name]
+        [function] = report(binary, "--function", name)
+        assert function["partial"] and function["status"] != "never run", name
     for name in ("loops_near_entry", "uses_carry", "carry_if_odd", "counts_with_rcx"):
-        assert (functions[name]["count"], functions[name]["partial"]) == (1000, False)
+        [function] = report(binary, "--function", name)
+        assert (function["count"], function["partial"]) == (1000, False), name
 
 
 def test_mispredictions_follow_the_predictor(tmp_path):

@@ -94,4 +94,16 @@ std::optional<Instruction> decode(support::Bytes code, uint64_t address) {
   return instruction;
 }
 
+void find_possible_leas(support::Bytes code, size_t size, uint64_t address,
+                        std::vector<uint64_t>& targets) {
+  constexpr char kOpcode = '\x8d';
+  constexpr size_t kLength = 6;  // from the opcode on
+  const std::string_view searched = support::as_text(code).substr(0, size);
+  for (size_t at = searched.find(kOpcode); at < searched.size() && at + kLength <= code.size();
+       at = searched.find(kOpcode, at + 1)) {
+    if ((code[at + 1] & 0xc7) == 5)
+      targets.push_back(address + at + kLength + support::load<int32_t>(&code[at + 2]));
+  }
+}
+
 }  // namespace temper::isa::x86

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "isa/instruction.h"
 #include "support/bytes.h"
@@ -12,5 +13,10 @@ namespace temper::isa::x86 {
 constexpr uint8_t kCounterCondition = 16;
 
 std::optional<Instruction> decode(support::Bytes code, uint64_t address);
+
+// Without decoding, adds the target of whatever could be a RIP-relative lea with its opcode in the
+// first `size` bytes of `code`. None is missed, and a few are false.
+void find_possible_leas(support::Bytes code, size_t size, uint64_t address,
+                        std::vector<uint64_t>& targets);
 
 }  // namespace temper::isa::x86

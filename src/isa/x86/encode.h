@@ -25,6 +25,10 @@ struct Encoded {
   support::Bytes bytes() const { return {data.data(), length}; }
 };
 
+// call and jmp [rip + field]
+constexpr Encoded kCallThroughSlot{{0xff, 0x15}, 6, Flow::IndirectCall, 2};
+constexpr Encoded kJumpThroughSlot{{0xff, 0x25}, 6, Flow::IndirectJump, 2};
+
 // All operands are 64 bits wide.
 Encoded encode_compare(Gpr gpr, int32_t value);
 Encoded encode_sum(Gpr destination, Gpr other);  // leaves the flags alone
