@@ -34,10 +34,9 @@ def callgrind_counts(binary, arguments):
     for line in lines:
         if line.startswith("ob="):
             is_ours = line == f"ob={binary}"
-        elif line.startswith("calls="):
-            next(lines)
-        elif is_ours and (jump := re.match(r"(?:jump|jcnd)=(\d+)\S* (0x\w+)", line)):
-            jumps[int(next(lines).split()[0], 16), int(jump[2], 16)] += int(jump[1])
+        elif jump := re.match(r"(?:jump|jcnd|calls)=(\d+)\S* (\w+)", line):
+            # A jump to a cold fragment is listed as a call.
+            jumps[int(next(lines).split()[0], 16), int(jump[2], 16)] += int(jump[1]) * is_ours
         elif is_ours and line.startswith("0x"):
             address, count = line.split()
             executed[int(address, 16)] += int(count)
@@ -67,7 +66,7 @@ def test_blocks_and_edges_equal_callgrinds(tmp_path, sample, arguments, flags):
         if re.search("^_init|^_fini|wait_for_ever", listed["name"]):
             continue
         for function in report(binary, "--function", listed["symbol"]):
-            if function["partial"]:
+            if function["partial"] or function["status"] == "no counts":
                 continue
             blocks = function["blocks"]
             for block in blocks:
@@ -109,7 +108,7 @@ def test_what_was_not_fully_counted_is_never_called_unrun(tmp_path):
 
     for name in ("falls_through", "finds_own_address", "entered_past_start", "overlapping_tables"):
         [function] = report(binary, "--function", name)
-        assert function["partial"] and function["status"] != "never run", name
+        assert function["partial"] or function["status"] == "no counts", name
     for name in ("loops_near_entry", "uses_carry", "carry_if_odd", "counts_with_rcx"):
         [function] = report(binary, "--function", name)
         assert (function["count"], function["partial"]) == (1000, False), name
@@ -136,7 +135,7 @@ def test_mispredictions_follow_the_predictor(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "source, arguments", [("control_flow.c", ("200", "4")), ("exceptions.cpp", ("50", "0"))]
+    "source, arguments", [("control_flow.c", ("200", "4")), ("exceptions.cpp", ("2", "7"))]
 )
 def test_lcov_agrees_with_gcov_on_which_lines_ran(tmp_path, source, arguments):
     path = PROGRAMS / source

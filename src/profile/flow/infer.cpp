@@ -207,9 +207,10 @@ Flow exact_flow(const cfg::Graph& graph, const Observed& observed) {
     const ObservedBlock& block = observed.blocks[id];
     uint64_t left = block.leaving;
     for (const EdgeId edge : graph.edges_from(id)) left += observed.edges[edge];
-    flow.blocks.push_back(std::max(block.first, left));
+    // A block with setjmp or fork in it is left more often than entered.
+    flow.blocks.push_back(block.first != 0 ? block.first : left);
     flow.leaving.push_back(block.leaving);
-    unexplained.push_back(flow.blocks.back() - left);
+    unexplained.push_back(flow.blocks.back() - std::min(flow.blocks.back(), left));
     caught.push_back(block.entering);
   }
   // Exceptions came from the blocks that were entered more often than left.
