@@ -9,6 +9,7 @@
 #include "cfg/gaps.h"
 #include "cfg/imports.h"
 #include "cfg/no_return.h"
+#include "cfg/veneers.h"
 #include "elf/dynamic.h"
 #include "isa/decode.h"
 #include "unwind/frame_rules.h"
@@ -197,9 +198,10 @@ std::string Program::name(FunctionId id) const {
 
 bool Program::may_return(const isa::Instruction& call) const {
   if (!call.is_relative) return true;
-  const auto imported = data_->import_names.find(call.target());
+  const uint64_t target = veneer_target(*this, call.target()).value_or(call.target());
+  const auto imported = data_->import_names.find(target);
   if (imported != data_->import_names.end()) return !is_known_not_to_return(imported->second);
-  const std::optional<FunctionId> callee = function_starting_at(call.target());
+  const std::optional<FunctionId> callee = function_starting_at(target);
   if (call.flow != isa::Flow::Call || !callee) return true;
 
   std::atomic<Returns>& answer = data_->returns[support::index_of(*callee)];

@@ -25,7 +25,7 @@ support::AddressRange find_hot_text(const elf::Binary& binary) {
 // Sorts by address and sums the counts of each.
 void combine(std::vector<Bucket>& buckets) {
   if (!std::ranges::is_sorted(buckets, {}, &Bucket::address)) {
-    std::ranges::stable_sort(buckets, {}, &Bucket::address);
+    std::ranges::sort(buckets, {}, &Bucket::address);
   }
   size_t kept = 0;
   for (const Bucket& bucket : buckets) {
@@ -140,8 +140,8 @@ CodeLayout code_layout(const elf::Binary& binary) {
   }
   std::erase_if(layout.sections,
                 [](const NamedRange& section) { return section.range.end <= section.range.begin; });
-  std::ranges::stable_sort(layout.sections, {},
-                           [](const NamedRange& section) { return section.range.begin; });
+  std::ranges::sort(layout.sections, {},
+                    [](const NamedRange& section) { return section.range.begin; });
   return layout;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace temper::report {
@@ -42,13 +44,14 @@ std::string counter_table(isa::Arch arch, const Counters& counters, uint64_t sca
 
 std::string function_list(const cfg::Program& program, const StatsListing& listing) {
   const bool by_all = listing.sort_keys == counters_for(program.arch());
-  std::vector<std::string_view> names;
-  for (const Counter key : listing.sort_keys) names.push_back(name_of(key));
+  std::vector<std::string_view> names(listing.sort_keys.size());
+  std::ranges::transform(listing.sort_keys, names.begin(), name_of);
   std::string out =
       by_all ? "\ntop functions sorted by dyno stats are:\n"
              : fmt::format("\ntop functions sorted by ({}) are:\n", fmt::join(names, ", "));
   for (const FunctionCounters& row : listing.functions) {
     std::vector<std::string> values;
+    values.reserve(names.size());
     for (const Counter key : listing.sort_keys) {
       values.push_back(fmt::format("{}={}", key_of(key), scaled(row.counters[key], listing.scale)));
     }

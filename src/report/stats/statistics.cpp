@@ -66,13 +66,13 @@ std::vector<Counter> parse_sort_keys(std::string_view list, isa::Arch arch) {
 std::vector<FunctionCounters> top_functions(std::vector<FunctionCounters> functions,
                                             std::span<const Counter> keys, bool ascending,
                                             size_t limit) {
-  std::ranges::stable_sort(functions, [&](const FunctionCounters& a, const FunctionCounters& b) {
+  std::ranges::sort(functions, [&](const FunctionCounters& a, const FunctionCounters& b) {
     for (const Counter key : keys) {
       const uint64_t first = a.counters[key];
       const uint64_t second = b.counters[key];
       if (first != second) return ascending == (first < second);
     }
-    return false;
+    return a.function < b.function;
   });
   functions.resize(std::min(functions.size(), limit));
   return functions;

@@ -38,10 +38,8 @@ class Coverage {
     if (heat.counted == nullptr) {
       add_code(program_[heat.id].range(), 0);
     } else {
-      const cfg::Graph& graph = heat.counted->graph;
-      for (const cfg::BlockId block : graph.blocks.ids()) {
-        add_code(graph.blocks[block].range(), heat.counted->block_counts[block]);
-      }
+      for (const cfg::BlockId block : heat.counted->graph.blocks.ids())
+        add_block(*heat.counted, block);
     }
     for (const auto& [copy, count] : copies_) {
       const auto& [scope, file, line] = copy;
@@ -72,6 +70,23 @@ class Coverage {
   static void add_hits(Hits& hits, uint64_t count, bool is_certain) {
     hits.count += count;
     hits.is_certain &= is_certain;
+  }
+
+  // A call may throw or exit. What follows the last one ran only as often as control went on.
+  void add_block(const profile::CountedFunction& function, cfg::BlockId id) {
+    const cfg::Graph& graph = function.graph;
+    const support::AddressRange code = graph.blocks[id].range();
+    uint64_t tail = code.end;
+    for (const isa::Instruction& instruction : graph.instructions_of(id)) {
+      if (instruction.is_call() && !graph.blocks[id].exits) tail = instruction.end();
+    }
+    add_code({code.begin, tail}, function.block_counts[id]);
+    if (tail == code.end) return;
+    uint64_t onward = 0;
+    for (const cfg::EdgeId edge : graph.edges_from(id)) {
+      if (graph.edges[edge].kind != cfg::EdgeKind::Unwind) onward += function.edge_counts[edge];
+    }
+    add_code({tail, code.end}, onward);
   }
 
   void add_code(support::AddressRange range, uint64_t count) {
