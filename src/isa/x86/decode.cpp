@@ -1,5 +1,7 @@
 #include "isa/x86/decode.h"
 
+#include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "isa/x86/zydis.h"
@@ -69,29 +71,97 @@ void classify(const ZydisDecodedInstruction& info, Instruction& out) {
   if (is_far(info)) out.role = Role::Immovable;
 }
 
+// An instruction less the values of its displacement and immediates.
+struct Form {
+  Instruction instruction;
+  uint8_t field_size = 0;    // of its relative field
+  uint8_t fixed_length = 0;  // how many bytes come before those values
+};
+
+std::optional<Form> decode_form(support::Bytes code) {
+  ZydisDecodedInstruction info;
+  if (!decode_minimal(code, info)) return std::nullopt;
+  Form form{.instruction = Instruction{.length = info.length}, .fixed_length = info.length};
+  classify(info, form.instruction);
+  const auto& immediate = info.raw.imm[0];
+  if (immediate.size != 0) form.fixed_length = immediate.offset;
+  if (info.raw.disp.size != 0) form.fixed_length = info.raw.disp.offset;
+  // A 3DNow! instruction has its opcode last.
+  if (info.encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW) form.fixed_length = info.length;
+
+  if (immediate.is_relative != 0) {
+    form.instruction.field_offset = immediate.offset;
+    form.field_size = immediate.size / 8;
+  } else if (is_rip_relative(info)) {
+    form.instruction.field_offset = info.raw.disp.offset;
+    form.field_size = sizeof(int32_t);
+    if (info.address_width != 64) form.instruction.role = Role::Immovable;
+  }
+  form.instruction.is_relative = form.field_size != 0;
+  return form;
+}
+
+std::optional<Instruction> place(const Form& form, support::Bytes code, uint64_t address) {
+  Instruction instruction = form.instruction;
+  instruction.address = address;
+  if (form.field_size == 0) return instruction;
+  const uint8_t* field = &code[instruction.field_offset];
+  const int64_t from_end = form.field_size == 4   ? support::load<int32_t>(field)
+                           : form.field_size == 2 ? support::load<int16_t>(field)
+                                                  : support::load<int8_t>(field);
+  if (!std::in_range<int32_t>(from_end + instruction.length)) return std::nullopt;
+  instruction.distance = static_cast<int32_t>(from_end + instruction.length);
+  return instruction;
+}
+
+// A few thousand forms make up nearly all compiled code, and looking one up is several times
+// quicker than decoding it. The key is an instruction's first bytes: as many as the longest fixed
+// part that has been seen to start with the same two.
+class FormCache {
+ public:
+  // `code` is no shorter than the longest instruction.
+  const Form* find(support::Bytes code) {
+    const auto word = support::load<uint64_t>(code.data());
+    uint8_t& key_length = key_lengths_[word & UINT16_MAX];
+    if (const Entry& entry = entry_for(key_of(word, key_length));
+        entry.key == key_of(word, key_length)) {
+      return &entry.form;
+    }
+    const std::optional<Form> form = decode_form(code);
+    if (!form) return nullptr;
+    if (form->fixed_length >= sizeof word) return &(uncached_ = *form);
+    key_length = std::max(key_length, form->fixed_length);
+    return &(entry_for(key_of(word, key_length)) = {key_of(word, key_length), *form}).form;
+  }
+
+ private:
+  static constexpr unsigned kIndexBits = 13;
+  struct Entry {
+    uint64_t key = 0;
+    Form form;
+  };
+
+  static uint64_t key_of(uint64_t word, uint8_t length) {
+    const uint64_t end_mark = uint64_t{1} << 8 * length;
+    return (word & (end_mark - 1)) | end_mark;
+  }
+  Entry& entry_for(uint64_t key) { return entries_[key * 0x9e3779b97f4a7c15 >> (64 - kIndexBits)]; }
+
+  std::array<uint8_t, UINT16_MAX + 1> key_lengths_{};
+  std::array<Entry, 1 << kIndexBits> entries_{};
+  Form uncached_;
+};
+
 }  // namespace
 
 std::optional<Instruction> decode(support::Bytes code, uint64_t address) {
-  ZydisDecodedInstruction info;
-  if (!decode_minimal(code, info)) return std::nullopt;
-  Instruction instruction{.address = address, .length = info.length};
-  classify(info, instruction);
-
-  int64_t from_end = 0;
-  if (info.raw.imm[0].is_relative != 0) {
-    from_end = info.raw.imm[0].value.s;
-    instruction.field_offset = info.raw.imm[0].offset;
-  } else if (is_rip_relative(info)) {
-    from_end = info.raw.disp.value;
-    instruction.field_offset = info.raw.disp.offset;
-    if (info.address_width != 64) instruction.role = Role::Immovable;
-  } else {
-    return instruction;
+  if (code.size() < ZYDIS_MAX_INSTRUCTION_LENGTH) {
+    const std::optional<Form> form = decode_form(code);
+    return form ? place(*form, code, address) : std::nullopt;
   }
-  if (!std::in_range<int32_t>(from_end + info.length)) return std::nullopt;
-  instruction.is_relative = true;
-  instruction.distance = static_cast<int32_t>(from_end + info.length);
-  return instruction;
+  thread_local const auto cache = std::make_unique<FormCache>();
+  const Form* form = cache->find(code);
+  return form != nullptr ? place(*form, code, address) : std::nullopt;
 }
 
 void find_possible_leas(support::Bytes code, size_t size, uint64_t address,

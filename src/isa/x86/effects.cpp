@@ -1,5 +1,7 @@
 #include "isa/x86/effects.h"
 
+#include <vector>
+
 #include "isa/x86/zydis.h"
 
 namespace temper::isa::x86 {
@@ -110,9 +112,7 @@ void add_flag_use(const FullInstruction& full, Effects& effects) {
   if (!may_keep_flags(full)) effects.kills |= written;
 }
 
-}  // namespace
-
-Effects effects_of(const Instruction& instruction, support::Bytes code) {
+Effects decode_effects(const Instruction& instruction, support::Bytes code) {
   FullInstruction full;
   if (!decode_full(code, full)) {
     return {.reads = kAllGprs | kStatusFlags, .writes = kAllGprs | kStatusFlags};
@@ -136,6 +136,36 @@ Effects effects_of(const Instruction& instruction, support::Bytes code) {
     effects.kills &= kAllGprs;  // the kernel restores the flags
   }
   return effects;
+}
+
+}  // namespace
+
+// The same short instructions recur all over a program, and a full decode is slow.
+Effects effects_of(const Instruction& instruction, support::Bytes code) {
+  constexpr unsigned kIndexBits = 11;
+
+  // A direct branch's effects do not depend on where it goes; those of other relative operands do.
+  const bool is_direct = instruction.is_direct_jump() || instruction.flow == Flow::Call;
+
+  const unsigned length = is_direct ? instruction.field_offset : instruction.length;
+  if ((instruction.is_relative && !is_direct) || length == 0 || length > sizeof(uint64_t) ||
+      code.size() < sizeof(uint64_t)) {
+    return decode_effects(instruction, code);
+  }
+  const uint64_t key = support::load<uint64_t>(code.data()) & UINT64_MAX >> (64 - 8 * length);
+
+  struct Entry {
+    uint64_t key = 0;
+    unsigned length = 0;
+    Effects effects;
+  };
+  thread_local std::vector<Entry> cache(1 << kIndexBits);
+  Entry& entry = cache[key * 0x9e3779b97f4a7c15 >> (64 - kIndexBits)];
+  if (entry.key != key || entry.length != length) {
+    entry = {key, length, decode_effects(instruction, code)};
+    if (is_direct) entry.effects.first = {};
+  }
+  return entry.effects;
 }
 
 }  // namespace temper::isa::x86
