@@ -22,7 +22,8 @@ def record(data, *command, flags=("--mode", "lookahead", "-F", "2000"), **option
 
 def samples(data):
     found = []
-    for line in run("perf", "script", "-f", "-i", data, "-F", "pid,tid,brstack").stdout.splitlines():
+    text = run("perf", "script", "-f", "-i", data, "-F", "pid,tid,brstack").stdout
+    for line in text.splitlines():
         ids, *entries = line.split()
         branches = [tuple(int(word, 16) for word in entry.split("/")[:2]) for entry in entries]
         found.append(Sample(*map(int, ids.split("/")), branches[::-1]))

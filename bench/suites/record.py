@@ -9,12 +9,13 @@ import time
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench import timing
-from bench.tools import LLVM, TEMPER, Word, run, work_folder
+from bench.tools import LLVM, ROOT, TEMPER, Word, run, work_folder
 from bench.workloads import compilers, postgres, sqlite
-from bench.workloads.compiled import GCC_12
+from bench.workloads.compiled import CLANG_22, GCC_12, Compiler
 
 RATES: dict[str, list[str]] = {
     "default": [],
@@ -28,22 +29,34 @@ def recorded(command: Sequence[Word], flags: Sequence[str], output: Word) -> lis
     return [TEMPER, "record", "--mode", "lookahead", *flags, "-o", output, "--", *command]
 
 
-def sqlite_command() -> list[Word]:
+def sqlite_command(compiler: Compiler) -> list[Word]:
     program = sqlite.program()
-    return [program.build(GCC_12, "plain", "-g"), program.train]
+    return [program.build(compiler, "recorded", "-g"), program.train]
 
 
-def overhead(name: str, command: Sequence[Word], rates: Sequence[str], rounds: int) -> None:
+def overhead(name: str, command: Sequence[Word], rounds: int) -> None:
     """Program and recorder share one core, so that none of the recorder's work is hidden."""
-    output = work_folder("record") / "overhead.data"
     jobs = {"plain": timing.Job(command), "A/A": timing.Job(command)}
-    jobs |= {rate: timing.Job(recorded(command, RATES[rate], output)) for rate in rates}
+    jobs |= {
+        rate: timing.Job(recorded(command, flags, "/dev/null")) for rate, flags in RATES.items()
+    }
     costs = timing.interleave(jobs, rounds, warm_up=False)
     print(
         f"  {name}, {timing.median(costs['plain'], timing.wall):.1f} s; elapsed time against that:"
     )
     for job in list(jobs)[1:]:
         print(f"    {job:<11}{timing.speedup(costs[job], costs['plain'], timing.wall)}", flush=True)
+
+
+def overhead_side_by_side(name: str, command: Sequence[Word], rounds: int) -> None:
+    """Runs all variants at once on one core, where a noisy machine slows them alike."""
+    output = work_folder("record") / "overhead.data"
+    jobs = [timing.Job(words) for words in (command, command, recorded(command, [], output))]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        plain, again, sampled = zip(*(list(pool.map(timing.measure, jobs)) for _ in range(rounds)))
+    print(f"  {name}, {timing.median(plain):.1f} s; CPU time against that, side by side:")
+    print(f"    {'A/A':<11}{timing.speedup(again, plain)}")
+    print(f"    {'default':<11}{timing.speedup(sampled, plain)}", flush=True)
 
 
 def exact_branches(name: str, command: Sequence[Word]) -> Counter[int]:
@@ -125,13 +138,13 @@ def transactions(client: Sequence[Word], folder: Path) -> tuple[float, int]:
     return rate, sorted(latencies)[len(latencies) * 999 // 1000]
 
 
-def attached_to_postgres(rounds: int) -> None:
+def attached_to_postgres(rounds: int, each: int) -> None:
     """Each recorded run is one cycle of attaching and detaching."""
     results: dict[str, list[tuple[float, int]]] = {"plain": [], "A/A": [], "recorded": []}
     shuffler = random.Random(1)
     with postgres.running() as server:
         recorder: list[Word] = [TEMPER, "record", "--pid", str(server.pid), "-o", "/dev/null"]
-        client = server.pgbench("--select-only", "--client=2", "--transactions=6000")
+        client = server.pgbench("--select-only", "--client=2", f"--transactions={each}")
         for _ in range(rounds):
             for name in shuffler.sample(list(results), len(results)):
                 words = recorder if name == "recorded" else ["sleep", "1000"]
@@ -140,7 +153,7 @@ def attached_to_postgres(rounds: int) -> None:
                     results[name].append(transactions(client, server.folder))
                     beside.terminate()
                 assert name != "recorded" or beside.returncode == 0
-    print(f"  PostgreSQL under pgbench, {rounds} rounds:")
+    print(f"  PostgreSQL under pgbench, {rounds} rounds of {2 * each:,} transactions:")
     for name, runs in results.items():
         rate = timing.summarize([a[0] / b[0] for a, b in zip(runs, results["plain"])])
         slowest = statistics.median(latency for _, latency in runs)
@@ -151,16 +164,25 @@ def repeated(command: Sequence[Word], times: int) -> list[Word]:
     return ["sh", "-c", f'for i in $(seq {times}); do "$@"; done', "sh", *command]
 
 
-def main() -> None:
-    cc1 = compilers.cc1_command(compilers.cc1("symbols"), "train")
-    cc1plus = compilers.cc1plus_command(compilers.cc1plus(), "train")
-    database = sqlite_command()
+def small_compilation() -> list[Word]:
+    source = work_folder("record") / "word_count.ii"
+    run("g++", "-E", ROOT / "bench/workloads/word_count.cpp", "-o", source)
+    return [compilers.cc1plus(), "-fpreprocessed", "-quiet", "-O2", source, "-o", "/dev/null"]
 
-    overhead("cc1", compilers.cc1_command(compilers.cc1("symbols"), "test"), ["default"], rounds=9)
-    overhead("SQLite 10 times", repeated(database, 10), ["default"], rounds=9)
-    overhead("cc1plus", cc1plus, list(RATES), rounds=5)
-    attached_to_postgres(rounds=100)
+
+def main() -> None:
+    cc1 = compilers.cc1_command(compilers.cc1("symbols"), "test")
+    cc1plus = small_compilation()
+    database = sqlite_command(GCC_12)
+
+    overhead_side_by_side("cc1, twice", repeated(cc1, 2), rounds=2)
+    overhead_side_by_side("SQLite, 30 times", repeated(database, 30), rounds=2)
+    overhead_side_by_side("/bin/true, 3,000 times", repeated(["/bin/true"], 3000), rounds=2)
+    overhead("SQLite", database, rounds=5)
+    overhead("cc1plus", cc1plus, rounds=5)
+    attached_to_postgres(rounds=100, each=4000)
+    attached_to_postgres(rounds=7, each=80_000)
     accuracy("SQLite", database)
     accuracy("cc1plus", cc1plus)
-    bolt_mismatches("SQLite", database)
-    bolt_mismatches("cc1", cc1)
+    # BOLT ignores the functions that GCC splits in two, and counts their traces as mismatching.
+    bolt_mismatches("SQLite", sqlite_command(CLANG_22))

@@ -7,7 +7,8 @@ namespace {
 
 constexpr double kDefaultFrequency = 100;
 // At the default rate, the share of a thread's time that stops may take.
-constexpr double kCostLimit = 0.02;
+// The program loses about half as much again, to caches that the stops have cooled.
+constexpr double kCostLimit = 0.015;
 // The part of a stop that the tracer cannot time: the signal, two wake-ups and cooled caches.
 constexpr double kUnseenCost = 60e3;
 constexpr double kCostMemory = 32;  // samples

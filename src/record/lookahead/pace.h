@@ -27,7 +27,7 @@ class Pace {
   double asked_period_;
   bool limits_cost_;
   bool fits_run_;
-  double recent_cost_ = 0;  // for each sample
+  double recent_cost_ = 300e3;  // for each sample; the first ones have the most to translate
   double run_time_ = 0;
   double branches_ = 0;
   std::minstd_rand random_{std::random_device{}()};
