@@ -1,5 +1,6 @@
 """The three compilers that read temper's source profiles, and what their own dumps say."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from pathlib import Path
 from harness import GCC16, LLVM, ROOT, build, run, temper
 
 SOURCES = ROOT / "tests/source"
+# Clang mangles the static functions of C, all of which take an unsigned here, to make them unique.
+IR_NAME = r"@(?:_ZL\d+)?(\w+?)(?:j(?:\.__uniq\.\d+)?)?"
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ class Gcc:
         return counts
 
     def promoted_targets(self, source, profile, folder):
-        dump = self.dump(source, profile, folder, stage="tree-optimized")
-        return set(re.findall(r"if \(PROF_\d+ == (\w+)\)", dump))
+        dump = self.dump(source, profile, folder, stage="ipa-profile_estimate")
+        return set(re.findall(r"Indirect call -> speculative call \S+ => (\w+)", dump))
 
 
 @dataclass(frozen=True)
@@ -61,14 +64,14 @@ class Clang:
         counts, function = defaultdict(Counter), None
         for line in code.splitlines():
             if line.startswith("define"):
-                function = re.search(r"@(?:_ZL\d+)?(\w+?)(?:j\.__uniq\.\d+)?\(", line)[1]
+                function = re.search(rf"{IR_NAME}\(", line)[1]
             elif match := re.search(r"call void @(\w+)\(\).*!prof (!\d+)", line):
                 counts[function][match[1]] += int(weights[match[2]])
         return counts
 
     def promoted_targets(self, source, profile, folder):
         code = self.dump(source, profile, folder).stdout
-        return set(re.findall(r"icmp eq ptr %\S+, @(\w+)", code))
+        return set(re.findall(rf"icmp eq ptr %\S+, {IR_NAME}\b", code))
 
 
 GCC_12 = Gcc("gcc12", "gcc-12")
@@ -97,3 +100,15 @@ def train(compiler, folder, *sources, flags=(), mode="lookahead"):
     recording = folder / "perf.data"
     temper("record", "-o", recording, "--mode", mode, "-F", 1000, "--", binary)
     return Trained(binary, recording)
+
+
+def read_profile(path):
+    """The functions of a GCC or LLVM profile by name, as `temper show --json` gives them."""
+    return {f["name"]: f for f in json.loads(temper("show", "--json", path).stdout)["functions"]}
+
+
+def walk(instance, path=()):
+    """Yields an instance and all that is inlined in it, each with the lines of its calls."""
+    yield path, instance
+    for callee in instance["inlined"]:
+        yield from walk(callee, (*path, callee["line"]))

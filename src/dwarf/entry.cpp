@@ -115,12 +115,19 @@ Abbreviation read_abbreviation(Reader& in, Encoding encoding) {
     const uint16_t form = in.uleb();
     if (name == 0 && form == 0) return shape;
     const Field field = field_of(name);
-    shape.attributes.push_back({form == DW_FORM_implicit_const ? in.sleb() : 0, form, field});
     shape.fields |= 1U << static_cast<unsigned>(field);
     const std::optional<uint8_t> size = fixed_size(form, encoding);
+    shape.attributes.push_back({form == DW_FORM_implicit_const ? in.sleb() : 0, form, field, size});
     const bool varies = !size || shape.size == Abbreviation::kSizeVaries;
     shape.size = varies ? Abbreviation::kSizeVaries : shape.size + *size;
   }
+}
+
+Value read_attribute(Reader& in, const Abbreviation::Attribute& attribute, Encoding encoding) {
+  if (attribute.form == DW_FORM_implicit_const)
+    return {static_cast<uint64_t>(attribute.constant), attribute.form};
+  if (attribute.size) return {read_fixed(in, *attribute.size), attribute.form};
+  return read_value(in, attribute.form, encoding);
 }
 
 }  // namespace
@@ -151,18 +158,28 @@ std::vector<Abbreviation> read_abbreviations(Reader in, Encoding encoding, uint6
 Entry read_entry(Reader& in, const Abbreviation& shape, Encoding encoding) {
   Entry entry{shape.tag};
   for (const Abbreviation::Attribute& attribute : shape.attributes) {
-    Value value = read_value(in, attribute.form, encoding);
-    if (value.form == DW_FORM_implicit_const) value.number = attribute.constant;
-    entry.values[static_cast<size_t>(attribute.field)] = value;
+    entry.values[static_cast<size_t>(attribute.field)] = read_attribute(in, attribute, encoding);
   }
   return entry;
 }
 
 void skip_entry(Reader& in, const Abbreviation& shape, Encoding encoding) {
   if (shape.size != Abbreviation::kSizeVaries) return in.skip(shape.size);
+  read_sibling(in, shape, encoding);
+}
+
+Value read_sibling(Reader& in, const Abbreviation& shape, Encoding encoding) {
+  Value sibling;
   for (const Abbreviation::Attribute& attribute : shape.attributes) {
-    read_value(in, attribute.form, encoding);
+    if (attribute.field == Field::Sibling) {
+      sibling = read_attribute(in, attribute, encoding);
+    } else if (attribute.size) {
+      in.skip(*attribute.size);
+    } else {
+      read_value(in, attribute.form, encoding);
+    }
   }
+  return sibling;
 }
 
 }  // namespace temper::dwarf

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "support/reader.h"
@@ -62,6 +63,7 @@ struct Abbreviation {
     int64_t constant = 0;  // for DW_FORM_implicit_const
     uint16_t form = 0;
     Field field = Field::Other;
+    std::optional<uint8_t> size;  // if the form fixes it
   };
   static constexpr uint32_t kSizeVaries = UINT32_MAX;
 
@@ -85,8 +87,10 @@ struct Entry {
   const Value& operator[](Field field) const { return values[static_cast<size_t>(field)]; }
 };
 
-// Both start just after the entry's code.
+// These start just after the entry's code.
 Entry read_entry(support::Reader& in, const Abbreviation& shape, Encoding encoding);
 void skip_entry(support::Reader& in, const Abbreviation& shape, Encoding encoding);
+// Skips the entry, and returns its DW_AT_sibling.
+Value read_sibling(support::Reader& in, const Abbreviation& shape, Encoding encoding);
 
 }  // namespace temper::dwarf

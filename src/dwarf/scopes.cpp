@@ -85,14 +85,25 @@ class ScopeReader {
       map_.scopes[level.function].last_inlined = level.scope;
     } else if (is_aggregate(shape.tag) && shape.has(Field::Sibling) && !level.is_in_function) {
       // Types are most of C++'s entries, and only local ones have their methods' code inside.
-      const EntryReference next = unit_.follow(read_entry(in, shape, encoding)[Field::Sibling]);
+      const EntryReference next = unit_.follow(read_sibling(in, shape, encoding));
       if (next.unit != &unit_ || next.offset < in.offset()) return true;
-      in.seek(next.offset);
+      prefetch_from(in.seek(next.offset).offset());
       return false;
     } else {
       skip_entry(in, shape, encoding);
     }
     return true;
+  }
+
+  // Each skip would otherwise wait for memory, since it depends on the one before.
+  void prefetch_from(size_t offset) {
+    constexpr size_t kDistance = 4096;
+    constexpr size_t kCacheLine = 64;
+    const size_t end = std::min(offset + kDistance, unit_.bytes().size());
+    for (prefetched_ = std::max(prefetched_, offset); prefetched_ < end;
+         prefetched_ += kCacheLine) {
+      __builtin_prefetch(&unit_.bytes()[prefetched_]);
+    }
   }
 
   ScopeId add_function(const Entry& entry) {
@@ -160,6 +171,7 @@ class ScopeReader {
   const WantedCode& wanted_;
   FileNumbers& files_;
   SourceMap& map_;
+  size_t prefetched_ = 0;
   std::vector<AddressRange> ranges_;  // of the entry being read
   std::vector<ScopeSpan> nested_;
   absl::flat_hash_set<uint64_t> starts_;

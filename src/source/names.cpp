@@ -11,6 +11,8 @@
 namespace temper::source {
 namespace {
 
+constexpr double kNotableLoss = 0.001;
+
 constexpr std::string_view kCloneSuffixes[] = {
     ".cold",     ".part", ".isra",   ".constprop",   ".localalias",
     ".lto_priv", ".llvm", ".__part", ".specialized",
@@ -73,7 +75,7 @@ void keep_hottest_of_each_name(Profile& profile, std::string_view remedy,
     greatest_loss = std::max(greatest_loss, {function.body.total, function.name});
   }
   profile.functions = std::move(kept);
-  if (lost == 0) return;
+  if (lost < kNotableLoss * whole || lost == 0) return;
   warnings.push_back(
       fmt::format("static functions share the name {}; each such name gets the profile "
                   "of its hottest, which leaves out {:.1f}% of the counts; {}",

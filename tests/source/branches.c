@@ -12,7 +12,7 @@ __attribute__((noinline)) void choose(unsigned value) {
   } else {
     often();
   }
-  if (value == 5000) {
+  if (sink == 5000) {
     never();
   }
   sink = value;

@@ -30,7 +30,7 @@ int main(int count, char** arguments) {
   (void)arguments;
   for (int i = 0; i < ROUNDS / 20; ++i) {
     unrolled(numbers, LENGTH / 2 + count - 1);
-    cloned(roll() < 600, 15 + count);
+    cloned(roll() < 750, 15 + count);
   }
   return 0;
 }

@@ -20,8 +20,8 @@
 namespace temper::source {
 namespace {
 
-// Operations on one line whose counts are this close are taken to run together.
-constexpr double kAlike = 0.8;
+// Operations whose counts are this close are taken to run together.
+bool are_alike(uint64_t a, uint64_t b) { return std::min(a, b) >= std::max(a, b) * 0.8; }
 
 }  // namespace
 
@@ -34,9 +34,13 @@ Estimator::Estimator(const Subject& subject, std::span<const Sighting> all)
     if (edge.to <= edge.from) heads_loop_[edge.to] = 1;
   }
   if (!subject.is_for_gcc() || subject.options.reader.release < 16) return;
-  for (const Sighting& s : all) {
-    if (s.sign == Sign::Branch) branches_.emplace(s.scope, s.block);
-  }
+  const auto position_of = [](const Sighting& s) { return std::pair(s.scope, s.position); };
+  for_each_run(all, position_of, [&](std::span<const Sighting> seen) {
+    const auto branches = std::ranges::equal_range(seen, Sign::Branch, {}, &Sighting::sign);
+    if (branches.empty()) return;
+    const uint64_t count = count_for_gcc(seen).value_or(0);
+    for (const Sighting& s : branches) branch_counts_[std::pair(s.scope, s.block)] = count;
+  });
 }
 
 // The largest count within each numbered copy, summed over the copies.
@@ -58,11 +62,12 @@ uint64_t Estimator::callee_of(const Sighting& call) const {
   return instruction.is_relative ? instruction.target() : 0;
 }
 
-// An unrolled loop repeats a call within one block. Calls to different callees are a macro's.
+// An unrolled loop repeats a marker or call within one block. Calls to different callees are a
+// macro's.
 uint64_t Estimator::repeats(std::span<const Sighting> in_block) const {
   const auto callee = [&](const Sighting& s) { return callee_of(s); };
-  return in_block[0].sign == Sign::Call ? std::ranges::count(in_block, callee(in_block[0]), callee)
-                                        : 1;
+  if (in_block[0].sign != Sign::Call) return in_block.size();
+  return std::ranges::count(in_block, callee(in_block[0]), callee);
 }
 
 // A macro or a switch makes several branches in one column. Those follow one another directly, so
@@ -99,7 +104,10 @@ void Estimator::for_each_operation(std::span<const Sighting> seen, const Visit& 
 }
 
 std::optional<uint64_t> Estimator::count(std::span<const Sighting> seen) const {
-  if (subject_.is_for_gcc()) return count_for_gcc(seen);
+  if (subject_.is_for_gcc()) {
+    const std::optional<uint64_t> count = count_for_gcc(seen);
+    return count && is_told_by_branches(seen, *count) ? std::nullopt : count;
+  }
   uint64_t most = busiest_block(seen);
   if (seen.size() > 1) {
     for_each_operation(seen, [&](uint64_t count) { most = std::max(most, count); });
@@ -108,7 +116,6 @@ std::optional<uint64_t> Estimator::count(std::span<const Sighting> seen) const {
 }
 
 std::optional<uint64_t> Estimator::count_for_gcc(std::span<const Sighting> seen) const {
-  if (is_told_by_branches(seen)) return std::nullopt;
   if (seen[0].sign == Sign::Code) {
     // GCC keeps the line of code that it runs speculatively, and drops only its marker.
     const uint64_t count = busiest_block(seen);
@@ -120,18 +127,22 @@ std::optional<uint64_t> Estimator::count_for_gcc(std::span<const Sighting> seen)
     least = std::min(least, count);
     most = std::max(most, count);
   });
-  // Without discriminators, both blocks of `if (failed) return;` get this count. GCC raises a block
+  if (are_alike(least, most)) return most;
+  // With discriminators, these are copies or moved code, and GCC infers the block better by itself.
+  if (subject_.options.reader.release > 12) return std::nullopt;
+  // Without them, both blocks of `if (failed) return;` get this count. GCC raises a block
   // to fit its other lines and its edges, and never lowers one.
-  const bool has_discriminators = subject_.options.reader.release > 12;
-  return has_discriminators || least >= most * kAlike ? most : least;
+  return least;
 }
 
 // GCC 16 also gives an edge the count of any assignment whose value crosses it, however far away,
 // which can make an error path as hot as a loop. A branch's line is seldom an assignment's, so a
 // block that ends in one needs no other.
-bool Estimator::is_told_by_branches(std::span<const Sighting> seen) const {
+bool Estimator::is_told_by_branches(std::span<const Sighting> seen, uint64_t count) const {
   return seen[0].position.line != 0 && std::ranges::all_of(seen, [&](const Sighting& s) {
-           return s.sign != Sign::Branch && branches_.contains(std::pair(s.scope, s.block));
+           const auto branch = branch_counts_.find(std::pair(s.scope, s.block));
+           return s.sign != Sign::Branch && branch != branch_counts_.end() &&
+                  are_alike(count, branch->second);
          });
 }
 

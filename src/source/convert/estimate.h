@@ -1,6 +1,6 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <optional>
 #include <span>
@@ -24,7 +24,7 @@ class Estimator {
   uint64_t repeats(std::span<const Sighting> in_block) const;
   uint64_t passes_through(std::span<const Sighting> copies) const;
   std::optional<uint64_t> count_for_gcc(std::span<const Sighting> seen) const;
-  bool is_told_by_branches(std::span<const Sighting> seen) const;
+  bool is_told_by_branches(std::span<const Sighting> seen, uint64_t count) const;
   template <class Visit>
   void for_each_operation(std::span<const Sighting> seen, const Visit& visit) const;
 
@@ -32,7 +32,8 @@ class Estimator {
   const profile::CountedFunction& function_;
   bool has_markers_;
   support::IdVector<cfg::BlockId, uint8_t> heads_loop_;
-  absl::flat_hash_set<std::pair<dwarf::ScopeId, cfg::BlockId>> branches_;
+  // For GCC 16: the count of the position of the branch that ends a block.
+  absl::flat_hash_map<std::pair<dwarf::ScopeId, cfg::BlockId>, uint64_t> branch_counts_;
 };
 
 }  // namespace temper::source

@@ -23,6 +23,7 @@ class BlockReader {
     found_.list.reserve(graph_.instructions.size());
     if (subject.is_for_gcc() && has_markers(subject)) {
       markers_ = std::make_unique<MarkerScopes>(subject);
+      last_markers_.resize(subject.scope_count());
       find_joins();
     }
   }
@@ -122,13 +123,19 @@ class BlockReader {
         const auto scopes =
             std::span(scopes_).subspan(block.first_instruction, block.instruction_count);
         const ScopeId scope = markers_->find(*row_, view, scopes, next);
-        if (scope != kNoScope) {
+        if (scope != kNoScope && !continues_macro(scope, *row_, id)) {
           note_use(scope, 0);
           add(scope, *row_, Sign::Marker, id, block.first_instruction + next);
         }
       }
       ++view;
     }
+  }
+
+  // All statements of a macro have the location of its use, and count as one.
+  bool continues_macro(ScopeId scope, const Row& marker, BlockId block) {
+    const auto place = std::tuple(block, marker.location.line, marker.location.column);
+    return std::exchange(last_markers_[subject_.slot(scope)], place) == place;
   }
 
   std::optional<Sign> sign_of(const isa::Instruction& instruction, const Row& row,
@@ -192,6 +199,7 @@ class BlockReader {
   const profile::CountedFunction& function_;
   const cfg::Graph& graph_;
   std::unique_ptr<MarkerScopes> markers_;
+  std::vector<std::tuple<BlockId, uint32_t, uint32_t>> last_markers_;  // of each scope
   support::IdVector<BlockId, uint8_t> is_join_;  // both fallen into and jumped to
   std::vector<ScopeId> scopes_;                  // of each instruction
   std::vector<Row>::const_iterator row_;         // the first not yet passed

@@ -1,0 +1,35 @@
+"""Each linker follows its order file."""
+
+import pytest
+from compilers import CLANG, GCC_12, SOURCES, train
+from harness import build, symbols
+
+OPTIONS = {
+    "lld": "-Wl,--symbol-ordering-file=",
+    "gold": "-Wl,--section-ordering-file=",
+    "bfd": "-Wl,-T,",
+}
+HOT = ["main", "choose", "dispatch", "usual", "often", "roll"]
+
+
+@pytest.mark.parametrize("linker", OPTIONS)
+def test_hot_functions_come_together_in_order(linker, tmp_path):
+    compiler = CLANG if linker == "lld" else GCC_12
+    flags = ["-ffunction-sections", f"-fuse-ld={linker}"]
+    trained = train(compiler, tmp_path, "branches.c", flags=flags)
+    order = trained.export("order")
+    wanted = trained.export("order", "--linker", "lld", name="names").read_text().split()
+    assert set(HOT) <= set(wanted) and "never" not in wanted
+
+    sources = [SOURCES / "branches.c", SOURCES / "marks.c"]
+    flags.append(f"{OPTIONS[linker]}{order}")
+    ordered = build(tmp_path / "ordered", *sources, *flags, compiler=compiler.driver)
+
+    def layout(binary):
+        addresses = symbols(binary)
+        names = sorted([*wanted, "never"], key=lambda name: addresses[name].start)
+        # gold puts what the file does not list first, and the others put it last.
+        return names[1:] if names[0] == "never" else names[:-1]
+
+    assert layout(trained.binary) != wanted
+    assert layout(ordered) == wanted
