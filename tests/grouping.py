@@ -43,7 +43,7 @@ def write_profile(binary, calls):
     text = ""
     for (caller, callee), count in calls.items():
         (entry, site, end), (target, _, target_end) = functions[caller], functions[callee]
-        text += f"B {site} {target} {count} 0\n"
+        text += f"B X:0 {entry} {count} 0\nB {site} {target} {count} 0\n"
         after = f"{int(site, 16) + CALL_SIZE:x}"
         text += f"B {target_end} {after} {count} 0\nB {end} X:0 {count} 0\n"
         for first, last in (entry, site), (target, target_end), (after, end):
