@@ -91,14 +91,21 @@ def million_edges(program: Path, name: str, skew: float) -> Path:
     path = program.with_name(f"{name}.txt")
     if not path.exists():
         listing = run("objdump", "-d", "--no-show-raw-insn", program)
-        functions = re.findall(r"(\w+) <f\d+_\d+>:.*?(\w+):\s+call", listing, re.S)
+        functions = re.findall(
+            r"(\w+) <f\d+_\d+>:.*?(\w+):\s+call.*?(\w+):.*?(\w+):\s+ret", listing, re.S
+        )
         rng = random.Random(1)
+        entries = [function[0] for function in functions]
         lines = []
-        for entry, site in functions:
-            others = [f for f, _ in rng.sample(functions, TARGETS_EACH + 1) if f != entry]
-            counts = {f: int(10 * rng.paretovariate(skew)) for f in others[:TARGETS_EACH]}
+        for entry, site, after, end in functions:
+            others = [other for other in rng.sample(entries, TARGETS_EACH + 1) if other != entry]
+            counts = {callee: int(10 * rng.paretovariate(skew)) for callee in others[:TARGETS_EACH]}
             lines += [f"B {site} {callee} {count} 0\n" for callee, count in counts.items()]
-            lines.append(f"F {entry} {site} {sum(counts.values())}\n")
+            # The rest of each function's way, without which its counts would not add up.
+            total = sum(counts.values())
+            lines.append(f"B X:0 {entry} {total} 0\nF {entry} {site} {total}\n")
+            lines.append(f"B X:0 {after} {total} 0\nF {after} {end} {total}\n")
+            lines.append(f"B {end} X:0 {total} 0\n")
         path.write_text("".join(lines))
     return path
 

@@ -7,3 +7,10 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
 add_executable(temper)
 target_link_libraries(temper PRIVATE temper_cli)
 set_target_properties(temper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Under these names, temper takes the flags of the tool that it replaces: see stand_ins/table.cpp.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/temper)
+foreach(name create_gcov create_llvm_prof dump_gcov llvm-bolt-heatmap llvm-profgen merge-fdata
+    perf2bolt profile_merger)
+  file(CREATE_LINK ../../temper ${PROJECT_BINARY_DIR}/libexec/temper/${name} SYMBOLIC)
+endforeach()

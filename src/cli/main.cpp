@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/parser.h"
+#include "cli/stand_ins/translate.h"
 #include "support/error.h"
 
 namespace temper::cli {
@@ -24,14 +25,16 @@ std::string overview() {
 }
 
 int dispatch(const std::vector<std::string>& words, Console& console) {
+  const StandIn* tool = words.empty() ? nullptr : find_stand_in(words[0]);
+  if (words.size() == 2 && (words[1] == "--version" || words[1] == "-version")) {
+    console.print("temper " TEMPER_VERSION "\n");
+    return 0;
+  }
+  if (tool != nullptr) return run_stand_in(*tool, std::span(words).subspan(1), console);
   if (words.size() < 2) throw support::UsageError("no command given; see 'temper --help'");
   const std::string& name = words[1];
   if (name == "--help" || name == "-h" || name == "help") {
     console.print(overview());
-    return 0;
-  }
-  if (name == "--version") {
-    console.print("temper " TEMPER_VERSION "\n");
     return 0;
   }
   const auto entry = std::ranges::find(command_table(), name, &CommandEntry::name);

@@ -81,3 +81,12 @@ def test_inlining_of_the_profiled_build_is_kept(tmp_path, compiler, flags):
     found, _ = groups(binary, recorded(binary), "--cutoff=0", "--max-memory=1")
     kept = {name for others in found.values() for name in others}
     assert {"mix.c", "tally.c", "extra.c"} <= kept and "rare.c" not in kept
+
+
+def test_calls_through_the_plt_count(tmp_path):
+    sources = [source for source in SOURCES if source != PROJECT / "main.c"]
+    library = build(tmp_path / "libcore.so", "-g", "-shared", "-fPIC", *sources)
+    app = build(tmp_path / "app", PROJECT / "main.c", library)
+    assert calls(library, "mix@plt")
+    found, _ = groups(library, recorded(app))
+    assert set(found["step.c"]) == {"extra.c", "mix.c", "tally.c", "tuned.c"}

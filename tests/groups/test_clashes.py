@@ -48,6 +48,11 @@ def group_pair(folder, first, second, header, language):
             GUARDED.format("#ifdef WIDE\n#endif"),
         ),
         case("own", USES_HEADER, header=GUARDED.format("static int own;")),
+        case(
+            "next",
+            USES_HEADER,
+            header=GUARDED.format("static inline int next(void) { static int n; return ++n; }"),
+        ),
         case("bare", USES_HEADER, header="struct bare { int a; };"),
         case(
             "made_x",

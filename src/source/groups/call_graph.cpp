@@ -36,6 +36,7 @@ class GraphBuilder {
     for (auto& [node, function] : found) {
       node_at_[program_[function->graph.function].address] = graph_.nodes.add(std::move(node));
     }
+    add_stubs();
     for (const NodeId id : graph_.nodes.ids()) {
       add_calls(id, *found[support::index_of(id)].second);
       add_inlined(id, *found[support::index_of(id)].second);
@@ -71,6 +72,22 @@ class GraphBuilder {
   static bool is_source_file(std::string_view path) {
     const std::string_view suffix = path.substr(path.rfind('.') + 1);
     return suffix.starts_with('c') || suffix == "C" || suffix == "y" || suffix == "l";
+  }
+
+  // A shared library calls its own exported functions through the PLT.
+  void add_stubs() {
+    absl::flat_hash_map<std::string, NodeId> by_stub_name;
+    for (const NodeId id : graph_.nodes.ids()) {
+      if (!graph_.nodes[id].is_external) continue;
+      for (const std::string_view name : graph_.nodes[id].names) {
+        by_stub_name[std::string(name) + "@plt"] = id;
+      }
+    }
+    for (const cfg::FunctionId id : program_.functions().ids()) {
+      if (program_[id].kind != cfg::FunctionKind::PltStub) continue;
+      const auto callee = by_stub_name.find(program_.name(id));
+      if (callee != by_stub_name.end()) node_at_[program_[id].address] = callee->second;
+    }
   }
 
   void add_calls(NodeId caller, const CountedFunction& function) {

@@ -17,7 +17,7 @@ namespace {
 
 using Units = std::vector<dwarf::UnitId>;
 
-// A line through the peak memory of GCC and Clang at -O2 -g: see docs/performance/groups.md.
+// A little above GCC's peak memory at -O2 -g: see docs/performance/groups.md.
 constexpr uint64_t kBaseMemoryOfC = uint64_t{48} << 20;
 constexpr uint64_t kBaseMemoryOfCpp = uint64_t{192} << 20;
 constexpr uint64_t kMemoryPerCodeByte = 1024;

@@ -131,6 +131,7 @@ std::optional<std::string> ClashFinder::find_leaking_name(const Sides& sides) {
   for (const File* file : sides.shared) {
     const Outline& outline = file->outline;
     if (!outline.has_guard && !outline.locals.empty()) return std::string(*outline.locals.begin());
+    if (!outline.stateful_function.empty()) return std::string(outline.stateful_function);
     if (file == sides.source) return std::string(base_name(file->path));
   }
   return std::nullopt;

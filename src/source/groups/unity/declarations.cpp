@@ -50,6 +50,7 @@ class DeclarationReader {
   struct Declaration {
     std::vector<std::string_view> names;
     bool is_local = false;
+    bool is_static = false;
     bool is_constant = false;
     bool is_extern = false;
     bool has_parameters = false;
@@ -123,6 +124,7 @@ class DeclarationReader {
   void read_name(Declaration& found) {
     const std::string_view word = text();
     found.is_local |= is_any(word, {"static", "typedef", "inline", "template"});
+    found.is_static |= word == "static";
     found.is_constant |= is_any(word, {"const", "constexpr"});
     found.is_extern |= word == "extern";
     found.is_enum |= word == "enum";
@@ -163,6 +165,13 @@ class DeclarationReader {
     }
   }
 
+  bool has_static_variable(size_t start) const {
+    for (size_t i = start; i + 1 < at_; ++i) {
+      if (code_[i].text == "static" && !code_[i + 1].text.starts_with("const")) return true;
+    }
+    return false;
+  }
+
   // Returns whether the declaration goes on.
   bool read_part(Declaration& found) {
     if (is_any(text(), {"", "}"})) return false;
@@ -172,7 +181,11 @@ class DeclarationReader {
     }
     if (text() == "{") {
       const bool is_body = found.has_parameters && !found.in_initializer;
+      const size_t start = at_;
       skip_brackets(found.is_enum && !is_body && !found.in_initializer);
+      if (is_body && found.is_static && !found.names.empty() && has_static_variable(start)) {
+        outline_.stateful_function = found.names.back();
+      }
       return !is_body || is_any(text(), {",", "{"});  // a constructor's initialisers
     }
     if (text() == "[" || (text() == "(" && found.in_initializer)) {

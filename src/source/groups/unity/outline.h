@@ -29,6 +29,8 @@ struct Outline {
   std::set<std::string> modes;
   // File-scope names that another file may define differently: statics, types and constants.
   std::set<std::string_view> locals;
+  // A static function with a static variable, of which each file that includes it has its own.
+  std::string_view stateful_function;
   absl::flat_hash_set<std::string_view> declared;  // at file scope, in any way
   absl::flat_hash_set<std::string_view> called;
   absl::flat_hash_set<std::string_view> tested;  // by #if and its kin

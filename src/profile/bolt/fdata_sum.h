@@ -1,0 +1,11 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace temper::profile {
+
+// The sum of fdata files, as sorted fdata. Records match by name, so no binary is needed.
+std::string sum_fdata(std::span<const std::string> paths);
+
+}  // namespace temper::profile
