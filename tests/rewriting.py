@@ -38,6 +38,7 @@ class Sample:
 CONTROL_FLOW = Sample(("control_flow.c",), ("10000", "3"), ("3000", "11"))
 EXCEPTIONS = Sample(("exceptions.cpp",), ("100000",), ("2000", "7"))
 ODD_CODE = Sample(("odd_code_main.c", "odd_code.S"), ("50000",), ("1000", "all"))
+RUNTIME_FEATURES = Sample(("runtime_features.c",), ("200000",), ("3000",))
 
 
 def stress(binary, output, seed=1):

@@ -36,7 +36,13 @@ std::vector<AddressRange> find_gaps(const elf::Binary& binary, const std::vector
   return gaps;
 }
 
-void find_starts(const elf::Binary& binary, AddressRange gap, std::vector<uint64_t>& starts) {
+struct Clues {
+  std::vector<uint64_t> starts;
+  std::vector<uint64_t> callees;
+  std::vector<uint64_t> instructions;
+};
+
+void find_clues(const elf::Binary& binary, AddressRange gap, Clues& clues) {
   const isa::Arch arch = isa::arch_of(binary.header().e_machine);
   const support::Bytes code = binary.bytes_from(gap.begin);
   const uint64_t end = gap.begin + std::min<uint64_t>(gap.size(), code.size());
@@ -50,13 +56,14 @@ void find_starts(const elf::Binary& binary, AddressRange gap, std::vector<uint64
       between_functions = true;
       continue;
     }
+    clues.instructions.push_back(address);
     if (instruction->role != isa::Role::Padding) {
       const bool looks_new = address % kUsualAlignment == 0 && address > furthest_branch;
-      if (between_functions && (is_first || looks_new)) starts.push_back(address);
+      if (between_functions && (is_first || looks_new)) clues.starts.push_back(address);
       is_first = false;
       between_functions = !instruction->may_continue();
     }
-    if (instruction->flow == isa::Flow::Call) starts.push_back(instruction->target());
+    if (instruction->flow == isa::Flow::Call) clues.callees.push_back(instruction->target());
     if (instruction->flow == isa::Flow::ConditionalJump && gap.contains(instruction->target())) {
       furthest_branch = std::max(furthest_branch, instruction->target());
     }
@@ -69,8 +76,14 @@ void find_starts(const elf::Binary& binary, AddressRange gap, std::vector<uint64
 std::vector<Function> guess_functions_in_gaps(const elf::Binary& binary,
                                               const std::vector<Function>& known) {
   const std::vector<AddressRange> gaps = find_gaps(binary, known);
-  std::vector<uint64_t> starts{binary.header().e_entry};
-  for (const AddressRange gap : gaps) find_starts(binary, gap, starts);
+  Clues clues{.starts = {binary.header().e_entry}};
+  for (const AddressRange gap : gaps) find_clues(binary, gap, clues);
+  std::vector<uint64_t>& starts = clues.starts;
+  // Data can look like a call, and a patch at its target would cut an instruction in two.
+  std::ranges::sort(clues.instructions);
+  std::ranges::copy_if(clues.callees, std::back_inserter(starts), [&](uint64_t callee) {
+    return std::ranges::binary_search(clues.instructions, callee);
+  });
   std::ranges::sort(starts);
   starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
 

@@ -106,7 +106,7 @@ class Recognizer {
   std::optional<TableShape> indexed_table(Point load, MemoryAddress memory, uint8_t entry_size) {
     if (memory.index == Gpr::None) return std::nullopt;
     // Unoptimised code scales the index itself, and names it first.
-    if (memory.scale == 1 && memory.base != Gpr::None) std::swap(memory.base, memory.index);
+    if (memory.scale == 1) std::swap(memory.base, memory.index);
     const Constant base = memory.base == Gpr::None ? Constant{0} : constant_at(load, memory.base);
     if (!base.value || (memory.scale != entry_size && memory.scale != 1)) return std::nullopt;
 
@@ -129,6 +129,7 @@ class Recognizer {
         const auto edges = predecessors_.of(point.block);
         if (edges.size() != 1 || point.block == BlockId{}) return;
         const Edge& edge = graph_.edges[edges[0]];
+        if (edge.kind == EdgeKind::Unwind) return;  // it leaves before the block's end
         point = end_of(edge.from);
         const isa::Instruction& branch = graph_.last_instruction(edge.from);
         if (branch.flow == isa::Flow::ConditionalJump) {

@@ -36,7 +36,8 @@ void connect(Block& block, const profile::CountedFunction& counted, BlockId id) 
     block.branch =
         isa::Instruction{.address = onward.target.is_block() ? last.end() : last.address};
   }
-  if (last.may_continue()) block.next = onward;
+  // A signal handler may step over a trap.
+  if (last.may_continue() || last.flow == Flow::Trap) block.next = onward;
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 
+#include "cfg/register_jumps.h"
 #include "passes/liveness.h"
 
 namespace temper::passes {
@@ -26,8 +27,13 @@ class TableCopier {
   explicit TableCopier(Function& function)
       : function_(function),
         graph_(function.graph),
-        // A label's address is never a function's result or its count of vector arguments.
-        liveness_(function.program, function.graph, x86::kAllGprs & ~x86::mask_of(Gpr::Rax)) {}
+        // A callee reads rax only as its count of vector arguments, which is never a label.
+        liveness_(function.program, graph_, x86::kAllGprs & ~x86::mask_of(Gpr::Rax),
+                  x86::kResultGprs) {
+    if (cfg::register_jumps(graph_).size() > graph_.tables.size()) {
+      own_reads_.emplace(function.program, graph_, 0);
+    }
+  }
 
   void copy(BlockId id, const cfg::JumpTable& table) {
     const size_t load = table.load - graph_.blocks[id].first_instruction;
@@ -66,8 +72,7 @@ class TableCopier {
     if (needs_sum && carrier == Gpr::None) {
       ops.push_back(function_.make_op(x86::encode_untracked_jump(slot.base), jump_origin));
       restore_at_targets(id, copy, table, slot.base, copy.anchor);
-    } else if (carrier != Gpr::None && table.anchor != table.address &&
-               restore_at_targets(id, copy, table, carrier, std::nullopt)) {
+    } else if (carrier != Gpr::None && restore_at_targets(id, copy, table, carrier, std::nullopt)) {
       ops.back() = function_.make_op(x86::encode_untracked_jump(carrier), jump_origin);
     }
     ops[at] = function_.make_op(new_load, origin, Link::Table);
@@ -110,9 +115,7 @@ class TableCopier {
     absl::flat_hash_map<BlockId, BlockId> detours;
     for (size_t i = 0; i < copy.entries.size(); ++i) {
       Target& entry = copy.entries[i];
-      const bool is_needed =
-          value || (entry.is_block() && liveness_.is_live_on_entry(entry.block, x86::mask_of(gpr)));
-      if (!is_needed) continue;
+      if (!value && !(entry.is_block() && may_read(table, entry.block, gpr))) continue;
       const BlockId detour =
           restoring_block(dispatch, entry, gpr, value.value_or(table.targets[i]));
       detours[entry.block] = detour;
@@ -130,6 +133,13 @@ class TableCopier {
       for (const Target& entry : copy.entries) add_successor_if_new(dispatch, entry);
     }
     return !detours.empty();
+  }
+
+  // A compiler's switch has no use for the address of a case. Assembly does, as the base of a
+  // second jump.
+  bool may_read(const cfg::JumpTable& table, BlockId target, Gpr gpr) {
+    if (table.anchor != table.address) return liveness_.is_live_on_entry(target, x86::mask_of(gpr));
+    return own_reads_ && own_reads_->is_live_on_entry(target, x86::mask_of(gpr));
   }
 
   void add_successor_if_new(BlockId dispatch, Target target) {
@@ -169,6 +179,7 @@ class TableCopier {
   Function& function_;
   const cfg::Graph& graph_;
   Liveness liveness_;
+  std::optional<Liveness> own_reads_;
   absl::flat_hash_map<std::tuple<BlockId, uint64_t, Gpr, uint64_t>, BlockId> restoring_;
 };
 

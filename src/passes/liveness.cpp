@@ -2,10 +2,12 @@
 
 namespace temper::passes {
 
-Liveness::Liveness(const cfg::Program& program, const cfg::Graph& graph, Mask read_outside)
+Liveness::Liveness(const cfg::Program& program, const cfg::Graph& graph, Mask read_outside,
+                   Mask returned)
     : program_(program),
       graph_(graph),
       read_outside_(read_outside),
+      returned_(returned),
       uses_(graph.instructions.size()),
       dead_on_entry_(graph.blocks.size()) {}
 
@@ -17,6 +19,11 @@ const Liveness::Use& Liveness::use_of(uint32_t index) {
       isa::x86::effects_of(instruction, program_.binary().bytes_from(instruction.address));
   use = {effects.reads, effects.kills, true};
   if (instruction.is_call()) use.reads |= read_outside_;
+  if (instruction.flow == isa::Flow::Return) use.reads |= returned_;
+  // A probe is a one-byte nop, and its arguments may have no other use.
+  if (instruction.role == isa::Role::Padding && instruction.length == 1) {
+    use.reads |= isa::x86::kAllGprs;
+  }
   return use;
 }
 

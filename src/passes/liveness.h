@@ -13,8 +13,10 @@ class Liveness {
  public:
   using Mask = isa::x86::RegisterMask;
 
-  // `read_outside` is what callees, callers and unknown jump targets are taken to read.
-  Liveness(const cfg::Program& program, const cfg::Graph& graph, Mask read_outside);
+  // `read_outside` is what callees, callers and unknown jump targets are taken to read, and
+  // `returned` is what callers may read as well.
+  Liveness(const cfg::Program& program, const cfg::Graph& graph, Mask read_outside,
+           Mask returned = 0);
 
   // Whether any of `registers` is live just before the graph's instruction `index`, in `block`.
   bool is_live(cfg::BlockId block, uint32_t index, Mask registers);
@@ -33,6 +35,7 @@ class Liveness {
   const cfg::Program& program_;
   const cfg::Graph& graph_;
   Mask read_outside_;
+  Mask returned_;
   std::vector<Use> uses_;
   support::IdVector<cfg::BlockId, Mask> dead_on_entry_;
 };

@@ -1,6 +1,7 @@
 #include "rewrite/copier.h"
 
 #include "profile/flow/graphs.h"
+#include "rewrite/check.h"
 #include "rewrite/obstacles.h"
 #include "support/parallel.h"
 
@@ -62,6 +63,11 @@ Copies copy_functions(const cfg::Program& program, std::vector<profile::CountedF
     std::optional<Copy>& copy = result.copies[index] = assemble(function);
     if (!copy) {
       verdict.obstacle = kImmovableUnwindRules;
+      return;
+    }
+    if (!matches(function, *copy)) {
+      verdict.obstacle = kFailedCheck;
+      copy.reset();
       return;
     }
     copy->patch_site = find_patch_site(program, graph, references);

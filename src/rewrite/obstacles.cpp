@@ -1,18 +1,29 @@
 #include "rewrite/obstacles.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <array>
 
-#include "isa/decode.h"
-#include "isa/x86/encode.h"
-#include "unwind/exception_table.h"
-#include "unwind/frame_rules.h"
+#include "cfg/register_jumps.h"
+#include "rewrite/references/first_use.h"
+#include "unwind/frame_table.h"
 
 namespace temper::rewrite {
 namespace {
 
+using isa::Instruction;
 using Kind = Reference::Kind;
 using support::AddressRange;
+using support::Bytes;
+
+bool starts_with(Bytes code, std::initializer_list<uint8_t> prefix) {
+  return code.size() >= prefix.size() && std::equal(prefix.begin(), prefix.end(), code.begin());
+}
+
+uint64_t past_landing_mark(const elf::Binary& binary, uint64_t entry) {
+  return starts_with(binary.bytes_from(entry), {0xf3, 0x0f, 0x1e, 0xfa}) ? entry + 4 : entry;
+}
 
 // Debuggers set breakpoints on these by address, and expect them to be hit.
 bool is_debugger_hook(const elf::Symbol& symbol) {
@@ -23,41 +34,99 @@ bool is_debugger_hook(const elf::Symbol& symbol) {
 }
 
 // With -fsplit-stack, the callee that grows the stack resumes one byte past its return address.
+// Gold turns the check of the stack's limit into `stc` where the function calls ordinary code.
 bool checks_split_stack(const cfg::Program& program, const cfg::Graph& graph) {
   constexpr size_t kInstructionsToSearch = 3;
   constexpr uint8_t kFsPrefix = 0x64;
+  constexpr uint8_t kSetCarry = 0xf9;
   constexpr std::array<uint8_t, 5> kStackLimit{0x25, 0x70, 0, 0, 0};
   const auto start = std::span(graph.instructions)
                          .first(std::min(kInstructionsToSearch, graph.instructions.size()));
-  return std::ranges::any_of(start, [&](const isa::Instruction& instruction) {
+  return std::ranges::any_of(start, [&](const Instruction& instruction) {
     const auto bytes = program.binary().bytes_from(instruction.address).first(instruction.length);
-    return bytes[0] == kFsPrefix && !std::ranges::search(bytes, kStackLimit).empty();
+    return bytes[0] == kSetCarry ||
+           (bytes[0] == kFsPrefix && !std::ranges::search(bytes, kStackLimit).empty());
   });
 }
 
-// Assembly may give a table the type of a function. Unlike code, it has no unwind entry and no
-// proper end.
+// Whether the callee starts by popping, changing, returning or reading through its return address.
+// Only assembly does, to find arguments after the call or data at a known distance from it.
+bool depends_on_call_site(const elf::Binary& binary, uint64_t callee) {
+  constexpr uint8_t kLoad = 0x8b;
+  constexpr auto kChanges = std::to_array<uint8_t>({0x01, 0x81, 0x83, 0x87, 0xff});
+  const uint64_t start = past_landing_mark(binary, callee);
+  const Bytes code = binary.bytes_from(start);
+  if (code.size() < 4) return false;
+  if ((code[code[0] == 0x41 ? 1 : 0] & 0xf8) == 0x58) return true;  // pop
+  const bool uses_top_of_stack =
+      (code[0] & 0xfb) == 0x48 && (code[2] & 0xc7) == 0x04 && code[3] == 0x24;
+  if (!uses_top_of_stack) return false;
+  if (code[1] == kLoad) return first_use(binary, start) != Use::Unknown;
+  return std::ranges::find(kChanges, code[1]) != kChanges.end();
+}
+
+// Assembly may give a table the type of a function. Unlike code, it has no unwind entry, and it
+// lacks a proper end, holds zeros or branches to nowhere.
 bool could_be_data(const cfg::Program& program, const cfg::Graph& graph) {
-  const isa::Instruction& last =
-      graph.last_instruction(graph.blocks.ids()[graph.blocks.size() - 1]);
-  return last.flow == isa::Flow::Next && !program.frames().find(program[graph.function].address);
+  const elf::Binary& binary = program.binary();
+  const auto is_nonsense = [&](const Instruction& each) {
+    const bool is_direct = each.is_direct_jump() || each.flow == isa::Flow::Call;
+    return is_direct ? !binary.is_executable(each.target())
+                     : starts_with(binary.bytes_from(each.address), {0, 0});
+  };
+  if (program.frames().find(program[graph.function].address)) return false;
+  const Instruction& last = graph.last_instruction(graph.blocks.ids()[graph.blocks.size() - 1]);
+  return last.flow == isa::Flow::Next || std::ranges::any_of(graph.instructions, is_nonsense);
 }
 
-bool has_register_jump(const cfg::Graph& graph) {
-  return std::ranges::any_of(graph.instructions, [](const isa::Instruction& instruction) {
-    return instruction.flow == isa::Flow::IndirectJump;
+// The linker marks the bounds of a section whose name is an identifier, and programs ask whether
+// the program counter is between them.
+bool is_in_marked_section(const elf::Binary& binary, uint64_t address) {
+  const elf::Section* section = binary.section_at(address);
+  return section != nullptr && std::ranges::all_of(section->name, [](char letter) {
+           return absl::ascii_isalnum(letter) || letter == '_';
+         });
+}
+
+// Whether a computed goto of the function could be what the address of `label` is for.
+bool may_jump_to(const cfg::Graph& graph, std::span<const cfg::BlockId> jumping, uint64_t label) {
+  return std::ranges::any_of(jumping, [&](cfg::BlockId id) {
+    const cfg::JumpTable* table = graph.table_of(id);
+    if (table == nullptr) return true;
+    if (table->anchor == table->address) return false;  // only a switch has this form
+    return !table->is_bounded() || table->anchor == label ||
+           std::ranges::find(table->targets, label) != table->targets.end();
   });
 }
 
-std::optional<std::string_view> reference_obstacle(const cfg::Graph& graph, AddressRange code,
+// A guess may span several functions.
+bool could_start_function(const cfg::Program& program, const cfg::Graph& graph, uint64_t address) {
+  const std::optional<cfg::BlockId> block = graph.block_starting_at(address);
+  if (!program[graph.function].is_guessed || !block || *block == cfg::BlockId{}) return false;
+  const cfg::Block& before = graph.blocks[static_cast<cfg::BlockId>(support::index_of(*block) - 1)];
+  return before.exits ||
+         !graph.instructions[before.first_instruction + before.instruction_count - 1]
+              .may_continue();
+}
+
+std::optional<std::string_view> reference_obstacle(const cfg::Program& program,
+                                                   const cfg::Graph& graph, AddressRange code,
                                                    const References& references) {
   for (const Reference& reference : references.into(code)) {
+    if (reference.kind == Kind::Runtime) return "may be a builtin of V8";
     if (reference.kind == Kind::Hook) return "has a probe or a patchable site";
     if (reference.kind == Kind::Access) return "is also read as data";
-    // Labels serve a computed goto. Without one, the address can only be for comparing with the
-    // program counter, as fault handlers do.
-    if (reference.kind == Kind::Address && graph.instruction_at(reference.target) != nullptr &&
-        !has_register_jump(graph)) {
+  }
+  // An address that is not for a computed goto can only be for comparing with the program counter,
+  // as fault handlers do. The address just past the end serves that too.
+  const std::vector<cfg::BlockId> jumping = cfg::register_jumps(graph);
+  const bool is_followed = program.function_containing(code.end).has_value();
+  for (const Reference& reference :
+       references.into({code.begin, code.end + (is_followed ? 0 : 1)})) {
+    if (reference.kind != Kind::Address && reference.kind != Kind::Landmark) continue;
+    if (reference.target != code.end && graph.instruction_at(reference.target) == nullptr) continue;
+    if (could_start_function(program, graph, reference.target)) continue;
+    if (reference.kind == Kind::Landmark || !may_jump_to(graph, jumping, reference.target)) {
       return "has an inner address that the program uses";
     }
   }
@@ -66,102 +135,47 @@ std::optional<std::string_view> reference_obstacle(const cfg::Graph& graph, Addr
 
 std::optional<std::string_view> unwind_obstacle(const cfg::Program& program, AddressRange code) {
   const std::optional<unwind::Fde> fde = program.frames().find(code.begin);
-  if (!fde) return std::nullopt;
-  if (fde->cie->is_signal_frame) return "is a signal frame";
-  if (fde->cie->code_alignment != 1) return kImmovableUnwindRules;
+  // Lacking an entry, unwinders know the way back from a handler by its bytes: rt_sigreturn.
+  const bool is_signal_frame = fde ? fde->cie->is_signal_frame
+                                   : starts_with(program.binary().bytes_from(code.begin),
+                                                 {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05});
+  if (is_signal_frame) return "is a signal frame";
+  if (fde && fde->cie->code_alignment != 1) return kImmovableUnwindRules;
   return std::nullopt;
 }
 
-// The nops or traps after the function, up to the next one.
-uint64_t padding_after(const cfg::Program& program, uint64_t end, uint64_t wanted) {
-  uint64_t address = end;
-  const elf::Section* section = program.binary().section_at(end - 1);
-  while (address < end + wanted && section != nullptr && section->range().contains(address) &&
-         !program.function_containing(address)) {
-    const auto next = isa::decode(program.arch(), program.binary().bytes_from(address), address);
-    if (!next || next->role != isa::Role::Padding) break;
-    address = next->end();
+std::optional<std::string_view> instruction_obstacle(const elf::Binary& binary,
+                                                     const cfg::Graph& graph) {
+  for (const Instruction& instruction : graph.instructions) {
+    if (instruction.role == isa::Role::Immovable) return "has an instruction that cannot be moved";
+    if (instruction.flow == isa::Flow::Call && depends_on_call_site(binary, instruction.target())) {
+      return "calls code that depends on the return address";
+    }
   }
-  return address - end;
-}
-
-bool has_inner_target(const cfg::Graph& graph, AddressRange inside) {
-  const auto is_inside = [&](uint64_t address) { return inside.contains(address); };
-  const auto jumps_inside = [&](const cfg::Edge& edge) {
-    return edge.kind != cfg::EdgeKind::FallThrough && is_inside(graph.blocks[edge.to].address);
-  };
-  // A block that follows a return or jump has some way in, whether or not it was found.
-  const auto is_entered_inside = [&](cfg::BlockId id) {
-    const auto next = static_cast<cfg::BlockId>(support::index_of(id) + 1);
-    return !graph.last_instruction(id).may_continue() && next != graph.blocks.next_id() &&
-           is_inside(graph.blocks[next].address);
-  };
-  for (const cfg::BlockId id : graph.blocks.ids()) {
-    if (graph.blocks[id].address >= inside.end) break;
-    if (is_entered_inside(id)) return true;
-  }
-  return std::ranges::any_of(graph.edges, jumps_inside);
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<std::string_view> find_obstacle(const cfg::Program& program, const cfg::Graph& graph,
                                               const References& references) {
-  const cfg::FunctionKind kind = program[graph.function].kind;
-  if (kind == cfg::FunctionKind::Fragment) return "is a fragment of an unknown function";
+  const cfg::Function& function = program[graph.function];
+  if (function.kind == cfg::FunctionKind::Fragment) return "is a fragment of an unknown function";
   if (graph.doubt != cfg::Doubt::None) return cfg::describe(graph.doubt);
   if (std::ranges::any_of(program.symbols(graph.function), is_debugger_hook)) {
     return "is a debugger's hook";
   }
-  if (could_be_data(program, graph)) return "may be data";
-  if (checks_split_stack(program, graph)) return "uses a split stack";
-  for (const isa::Instruction& instruction : graph.instructions) {
-    if (instruction.role == isa::Role::Immovable) return "has an instruction that cannot be moved";
-  }
   for (const cfg::FunctionId region : graph.regions) {
     const AddressRange code = program[region].range();
-    if (const auto obstacle = reference_obstacle(graph, code, references)) return obstacle;
+    if (const auto obstacle = reference_obstacle(program, graph, code, references)) return obstacle;
     if (const auto obstacle = unwind_obstacle(program, code)) return obstacle;
   }
-  return std::nullopt;
-}
-
-bool is_closed(const cfg::Program& program, const cfg::Graph& graph, const References& references) {
-  const auto is_entered = [&](cfg::FunctionId region) {
-    return !references.into(program[region].range()).empty();
-  };
-  if (std::ranges::any_of(graph.regions, is_entered)) return false;
-  for (const cfg::BlockId id : graph.blocks.ids()) {
-    const isa::Instruction& last = graph.last_instruction(id);
-    if (last.flow != isa::Flow::IndirectJump || last.is_relative) continue;
-    const cfg::JumpTable* table = graph.table_of(id);
-    if (table == nullptr || !table->is_proven || !table->is_bounded()) return false;
+  if (could_be_data(program, graph)) return "may be data";
+  if (is_in_marked_section(program.binary(), function.address)) {
+    return "lies in a section whose bounds the program can see";
   }
-  return true;
-}
-
-std::optional<uint64_t> find_patch_site(const cfg::Program& program, const cfg::Graph& graph,
-                                        const References& references) {
-  const isa::Instruction& first = graph.instructions.front();
-  const uint64_t site = first.role == isa::Role::LandingMark ? first.end() : first.address;
-  const AddressRange inside{site + 1, site + isa::x86::kJumpSize};
-  const AddressRange body = program[graph.function].range();
-  if (inside.end > body.end) {
-    const isa::Instruction& last = *std::ranges::prev(std::ranges::find_if(
-        graph.instructions, [&](const auto& each) { return !body.contains(each.address); }));
-    const uint64_t missing = inside.end - body.end;
-    if (last.may_continue() || padding_after(program, body.end, missing) < missing)
-      return std::nullopt;
-  }
-  if (!references.into(inside).empty()) return std::nullopt;
-  const bool spans_instructions = std::ranges::any_of(
-      std::span(graph.instructions).first(std::min<size_t>(graph.instructions.size(), 6)),
-      [&](const isa::Instruction& each) { return inside.contains(each.address); });
-  if (spans_instructions && has_inner_target(graph, inside) &&
-      !is_closed(program, graph, references)) {
-    return std::nullopt;
-  }
-  return site;
+  if (checks_split_stack(program, graph)) return "uses a split stack";
+  return instruction_obstacle(program.binary(), graph);
 }
 
 }  // namespace temper::rewrite

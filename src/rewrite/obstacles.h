@@ -14,8 +14,8 @@ constexpr std::string_view kImmovableUnwindRules = "has unwind rules that cannot
 std::optional<std::string_view> find_obstacle(const cfg::Program& program, const cfg::Graph& graph,
                                               const References& references);
 
-// Whether control can reach the function's original body only through its entry, and never goes
-// back there from the copy.
+// Whether control can reach the function's original body only through its entry, and every jump
+// of the copy stays in it. Calls that do not return, and traps, are taken to be final.
 bool is_closed(const cfg::Program& program, const cfg::Graph& graph, const References& references);
 
 // Where a jump to the copy can be written over the original, if anywhere.

@@ -13,33 +13,36 @@ namespace {
 
 using support::fail;
 
+using Message = std::array<std::string_view, 2>;
+
 // A runtime that finds its own tables by return address, and would not know a copy's.
 struct Runtime {
   std::string_view name;
   std::array<std::string_view, 2> sections;
   std::array<std::string_view, 2> symbols;  // prefixes
   // Survives stripping. Spelled in two halves, so that temper is not taken for the runtime.
-  std::array<std::string_view, 2> message;
+  Message message;
 };
 
 constexpr auto kRuntimes = std::to_array<Runtime>({
     {"Go", {".gopclntab", ".go.buildinfo"}, {"runtime.findfunc"}, {}},
-    {"V8",
-     {},
-     {"v8_Default_embedded_blob_code_", "_ZN2v88internal7Isolate"},
-     {"InterpreterEntry", "Trampoline"}},
     {"OCaml", {}, {"caml_call_gc", "caml_start_program"}, {"OCAMLRUN", "PARAM"}},
     {"GHC", {}, {"stg_returnToStackTop", "stg_upd_frame_info"}, {"GHC", " RTS"}},
+    {"GraalVM native", {".svm_heap"}, {}, {}},
+    {".NET native", {"__managedcode"}, {"mono_aot_file_info"}, {}},
+    {"Dart", {}, {"_kDartIsolateSnapshotInstructions"}, {}},
     {"LLVM stack map", {".llvm_stackmaps", ".llvm_faultmaps"}, {}, {}},
     {"XRay", {"xray_instr_map"}, {}, {}},
 });
 
-bool has_message(const elf::Binary& binary, const Runtime& runtime) {
+bool has_message(const elf::Binary& binary, const Message& message) {
   const elf::Section* constants = binary.find_section(".rodata");
-  if (constants == nullptr || runtime.message[0].empty()) return false;
-  const std::string text = fmt::format("{}{}", runtime.message[0], runtime.message[1]);
+  if (constants == nullptr || message[0].empty()) return false;
+  const std::string text = fmt::format("{}{}", message[0], message[1]);
   const support::Bytes bytes = binary.contents(*constants);
-  return memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
+  const bool found = memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
+  binary.file().release(bytes);
+  return found;
 }
 
 bool uses(const elf::Binary& binary, const std::vector<elf::Symbol>& symbols,
@@ -49,11 +52,11 @@ bool uses(const elf::Binary& binary, const std::vector<elf::Symbol>& symbols,
   };
   const auto has_symbol = [&](std::string_view prefix) {
     return !prefix.empty() && std::ranges::any_of(symbols, [&](const elf::Symbol& symbol) {
-      return symbol.name.starts_with(prefix);
+      return symbol.is_defined() && symbol.name.starts_with(prefix);
     });
   };
   return std::ranges::any_of(runtime.sections, has_section) ||
-         std::ranges::any_of(runtime.symbols, has_symbol) || has_message(binary, runtime);
+         std::ranges::any_of(runtime.symbols, has_symbol) || has_message(binary, runtime.message);
 }
 
 void refuse_runtimes(const elf::Binary& binary) {
@@ -66,10 +69,23 @@ void refuse_runtimes(const elf::Binary& binary) {
         "compiler's own profile feedback",
         binary.path(), runtime.name);
   }
-  const bool is_loader = std::ranges::any_of(symbols, [](const elf::Symbol& symbol) {
-    return symbol.is_defined() && (symbol.name == "_rtld_global_ro" || symbol.name == "_dlstart");
-  });
-  if (is_loader) {
+  const auto find = [&](std::string_view name) {
+    const auto found = std::ranges::find(symbols, name, &elf::Symbol::name);
+    return found == symbols.end() ? nullptr : &*found;
+  };
+  const auto defines = [&](std::string_view name) {
+    const elf::Symbol* symbol = find(name);
+    return symbol != nullptr && symbol->is_defined();
+  };
+  if (defines("__gmon_start__") || (find("__monstartup") != nullptr && !defines("__monstartup"))) {
+    fail("{}: was built for gprof, which would not count the copied code; rebuild without -pg",
+         binary.path());
+  }
+  if (defines("BORINGSSL_bcm_text_hash") || defines("BORINGSSL_integrity_test")) {
+    fail("{}: checks a hash of its own code, as FIPS asks; link BoringSSL as a shared library",
+         binary.path());
+  }
+  if (defines("_rtld_global_ro") || defines("_dlstart")) {
     fail("{}: the dynamic loader cannot be rewritten; name a program or library", binary.path());
   }
 }
@@ -88,6 +104,21 @@ void refuse_changing_code(const elf::Binary& binary) {
            binary.path());
     }
   }
+}
+
+// The copy of the unwind table replaces the original, so it must come out complete.
+void refuse_odd_unwind_tables(const elf::Binary& binary) {
+  const auto count = std::ranges::count(binary.sections(), ".eh_frame", &elf::Section::name);
+  if (count > 1 || (count == 0 && binary.find_section(".eh_frame_hdr") != nullptr)) {
+    fail("{}: its unwind entries are not in one .eh_frame section; check the linker script",
+         binary.path());
+  }
+  const elf::Section* frames = binary.find_section(".eh_frame");
+  if (frames == nullptr || (frames->sh_flags & SHF_WRITE) == 0) return;
+  elf::for_each_relocation(binary, [&](const elf::Relocation& relocation) {
+    if (!frames->range().contains(relocation.place)) return;
+    fail("{}: its unwind entries are relocated as it loads; rebuild with -fPIC", binary.path());
+  });
 }
 
 // A program that reads a payload from the end of its own file would find other bytes there.
@@ -132,7 +163,12 @@ void refuse_unsupported(const elf::Binary& binary) {
   }
   refuse_runtimes(binary);
   refuse_changing_code(binary);
+  refuse_odd_unwind_tables(binary);
   refuse_appended_data(binary);
+}
+
+bool embeds_v8(const elf::Binary& binary) {
+  return has_message(binary, {"InterpreterEntry", "Trampoline"});
 }
 
 }  // namespace temper::rewrite

@@ -271,6 +271,24 @@ void FrameRules::encode_change(support::Writer& out, const FrameState& from,
   }
 }
 
+bool are_equivalent(const FrameRules& rules, const FrameState& state, const FrameRules& other_rules,
+                    const FrameState& other) {
+  const auto same_value = [&](bool is_expression, int64_t a, int64_t b) {
+    return is_expression ? std::ranges::equal(rules.expressions[a], other_rules.expressions[b])
+                         : a == b;
+  };
+  const auto same_rule = [&](const SavedRegister& a, const SavedRegister& b) {
+    return a.number == b.number && a.how == b.how &&
+           same_value(a.how == How::AtExpression || a.how == How::IsExpression, a.value, b.value);
+  };
+  return state.cfa_register == other.cfa_register &&
+         same_value(state.cfa_register == FrameState::kByExpression, state.cfa_offset,
+                    other.cfa_offset) &&
+         state.pushed_arguments == other.pushed_arguments &&
+         std::ranges::equal(rules.saved_sets[state.saved], other_rules.saved_sets[other.saved],
+                            same_rule);
+}
+
 std::optional<FrameRules> read_frame_rules(const Fde& fde) {
   try {
     return Interpreter(fde).run(fde);

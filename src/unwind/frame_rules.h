@@ -62,6 +62,10 @@ struct FrameRules {
   void encode_change(support::Writer& out, const FrameState& from, const FrameState& to) const;
 };
 
+// Whether two states, each of its own entry, say the same.
+bool are_equivalent(const FrameRules& rules, const FrameState& state, const FrameRules& other_rules,
+                    const FrameState& other);
+
 // Nothing if the entry is malformed, or holds a rule that is tied to the code's address.
 std::optional<FrameRules> read_frame_rules(const Fde& fde);
 

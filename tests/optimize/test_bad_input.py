@@ -87,8 +87,14 @@ def test_go(tmp_path, refusal):
     assert "Go code" in refusal(tmp_path / "hello", "--", tmp_path / "hello")
 
 
-def test_v8(refusal):
-    assert "V8 code" in refusal("/usr/lib/chromium/chromium", "--", "true")
+@pytest.mark.parametrize("flags", [[], ["-s"], ["-static"]])
+def test_a_program_built_for_gprof(tmp_path, refusal, flags):
+    assert "gprof" in refusal(compiled(tmp_path, "int main() {}", "-pg", *flags), "--stress", "1")
+
+
+def test_unwind_entries_under_another_name(tmp_path, refusal, app):
+    run("objcopy", "--rename-section", ".eh_frame=.frames", app, tmp_path / "renamed")
+    assert "not in one .eh_frame" in refusal(tmp_path / "renamed", "--stress", "1")
 
 
 def test_text_relocations(tmp_path, refusal):

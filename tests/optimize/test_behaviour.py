@@ -1,7 +1,5 @@
 """A rewritten program does what the original does, however it was built."""
 
-import shutil
-
 import pytest
 from harness import build, run, symbols, temper
 from rewriting import (
@@ -9,6 +7,7 @@ from rewriting import (
     EXCEPTIONS,
     ODD_CODE,
     PROGRAMS,
+    RUNTIME_FEATURES,
     sections,
     share_run_in_copies,
     stress,
@@ -43,6 +42,10 @@ CASES = [
     pytest.param(EXCEPTIONS, "clang -stdlib=libc++", id="libc++"),
     pytest.param(EXCEPTIONS, "clang -stdlib=libc++ -no-pie -fno-pie", id="libc++ -no-pie"),
     *(pytest.param(ODD_CODE, flags, id=f"asm {flags}") for flags in ["", "stripped", "-no-pie"]),
+    *(
+        pytest.param(RUNTIME_FEATURES, flags, id=f"runtime {flags}")
+        for flags in ["", "-static -fexceptions", "-static-pie stripped", "-fPIC -fuse-ld=mold"]
+    ),
 ]
 
 
@@ -133,23 +136,20 @@ def test_a_stored_profile_gives_the_same_bytes_at_any_thread_count(tmp_path, mod
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "program, arguments",
-    [
-        ("bash", ["-c", 'f() { (($1)) && f $(($1-1)); echo "${1/2/x}"; }; f 30 | sort | head -20']),
-        ("gdb", ["-batch", "-ex", "p 1 +", "-ex", "p/x 6*7", "-ex", "info files", "/bin/true"]),
-        ("perl", ["-e", 'eval { die "x\\n" }; print $@, join ",", sort map { $_**2 } 1..50']),
-        ("python3.11", ["-c", "import json, re; print(json.dumps(re.findall('a.', 'abac' * 9)))"]),
-        ("sqlite3", [":memory:", "select sum(value * value) from generate_series(1, 999)"]),
-        ("xz", ["-6", "--check=sha256", "-c", "/usr/share/common-licenses/GPL-3"]),
-    ],
-)
-def test_stock_programs_survive_shuffling(tmp_path, program, arguments):
-    original = shutil.which(program, path="/usr/bin:/bin")
-    stress(original, tmp_path / program)
-    before, after = (
-        run(program, *arguments, executable=each, text=False)
-        for each in (original, tmp_path / program)
+@pytest.mark.parametrize("level", [0, 3])
+def test_rust_panics(tmp_path, level):
+    original = tmp_path / "app"
+    run("/usr/bin/rustc", f"-Copt-level={level}", PROGRAMS / "panics.rs", "-o", original)
+    expected = run(original).stdout
+    assert "drop 1 true" in expected
+    stress(original, tmp_path / "shuffled")
+    assert run(tmp_path / "shuffled").stdout == expected
+
+
+def test_musl(tmp_path):
+    """Its functions have no unwind entries, so their bounds are guessed."""
+    original = build(
+        tmp_path / "app", PROGRAMS / "recursion.c", "-static", "-s", compiler="musl-gcc"
     )
-    assert before.stdout
-    assert (after.stdout, after.stderr) == (before.stdout, before.stderr)
+    stress(original, tmp_path / "shuffled")
+    assert run(tmp_path / "shuffled").stdout == run(original).stdout

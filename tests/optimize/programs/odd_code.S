@@ -1,6 +1,5 @@
 // Hand-written functions that break what a compiler's output lets one assume.
-#define FUNCTION(name) .p2align 4; .globl name; .type name, @function; name: .cfi_startproc
-#define END(name) .cfi_endproc; .size name, . - name
+#include "assembly.h"
 
   .text
 // The loop starts two bytes in, where the jump to a copy would go.
