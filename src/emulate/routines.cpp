@@ -62,7 +62,7 @@ class RoutineWriter {
     for (const Gpr gpr : kCalleeSaved) out_.push(gpr);
     out_.store(&machine_.caller_stack, Rsp);
     move_extended_state(kXrstor);
-    out_.load(Rsp, &machine_.resume_stack);
+    out_.load(Rsp, static_cast<const void*>(&machine_.resume_stack));
     out_.push_from(&machine_.registers.flags);
     out_.bytes({0x9d});  // popfq
     for_each_live_register([&](Gpr gpr, uint64_t* slot) { out_.load(gpr, slot); });
@@ -78,7 +78,7 @@ class RoutineWriter {
     out_.store32(&machine_.request, Rax);
     out_.bytes({0x9c, 0xfc});  // pushfq; cld
     out_.pop_to(&machine_.registers.flags);
-    out_.store(&machine_.resume_stack, Rsp);
+    out_.store(static_cast<const void*>(&machine_.resume_stack), Rsp);
     move_extended_state(kXsave);
     out_.state_instruction(kLdmxcsr, &machine_.default_mxcsr);
     if (__builtin_cpu_supports("avx")) out_.bytes({0xc5, 0xf8, 0x77});  // vzeroupper
