@@ -22,14 +22,28 @@ uint32_t FlowNetwork::add_arc(uint32_t from, uint32_t to, const ArcCost& cost) {
 
 void FlowNetwork::solve() {
   prepare();
+  while (!settle_each_excess()) {
+    sweep(true);
+    sweep(false);
+    moves_tried_ = 0;
+    ++sweeps_;
+  }
+  connect_loops();
+}
+
+// Gives up once the searches have cost more than a sweep would. It waits longer each time, so it
+// finishes even where sweeps are no help.
+bool FlowNetwork::settle_each_excess() {
+  const size_t patience = 20'000 + moves_.size() * (2 + sweeps_ / 16);
   for (uint32_t source = node_count_; source-- > 0;) {
     while (nodes_[source].excess > 0) {
+      if (moves_tried_ > patience) return false;
       const uint32_t sink = find_nearest_deficit(source);
       if (sink == kNothing) break;
       send(source, sink);
     }
   }
-  connect_loops();
+  return true;
 }
 
 void FlowNetwork::prepare() {
@@ -69,39 +83,75 @@ void FlowNetwork::apply(uint32_t move, int64_t amount) {
   price(move / 2);
 }
 
-// Dijkstra's algorithm, on costs that the potentials keep from being negative.
-uint32_t FlowNetwork::find_nearest_deficit(uint32_t source) {
+// The next four are Dijkstra's algorithm, on costs that the potentials keep from being negative.
+void FlowNetwork::start_search() {
   ++searches_;
   settled_.clear();
-  queue_.assign(1, {0, source});
-  nodes_[source].search = searches_;
-  nodes_[source].distance = 0;
+  queue_.clear();
+}
+
+void FlowNetwork::reach(uint32_t node, int64_t distance, uint32_t via) {
+  Node& reached = nodes_[node];
+  if (reached.search == searches_ && reached.distance <= distance) return;
+  reached.search = searches_;
+  reached.distance = distance;
+  reached.via = via;
+  queue_.emplace_back(distance, node);
+  std::ranges::push_heap(queue_, std::greater());
+}
+
+uint32_t FlowNetwork::settle_next() {
   while (!queue_.empty()) {
     std::ranges::pop_heap(queue_, std::greater());
-    const auto [distance, current] = queue_.back();
+    const auto [distance, node] = queue_.back();
     queue_.pop_back();
-    const Node& node = nodes_[current];
-    if (distance != node.distance) continue;
-    if (node.excess < 0) {
-      for (const uint32_t each : settled_)
-        nodes_[each].potential += nodes_[each].distance - distance;
-      return current;
-    }
-    settled_.push_back(current);
-    for (uint32_t slot = first_leaving_[current]; slot < first_leaving_[current + 1]; ++slot) {
-      const Move& move = moves_[leaving_[slot]];
-      if (move.capacity == 0) continue;
-      Node& next = nodes_[move.head];
-      const int64_t further = distance + move.cost + node.potential - next.potential;
-      if (next.search == searches_ && next.distance <= further) continue;
-      next.search = searches_;
-      next.distance = further;
-      next.via = leaving_[slot];
-      queue_.emplace_back(further, move.head);
-      std::ranges::push_heap(queue_, std::greater());
-    }
+    if (distance == nodes_[node].distance) return settled_.emplace_back(node);
   }
   return kNothing;
+}
+
+void FlowNetwork::expand(uint32_t node, bool backwards) {
+  moves_tried_ += first_leaving_[node + 1] - first_leaving_[node];
+  for (uint32_t slot = first_leaving_[node]; slot < first_leaving_[node + 1]; ++slot) {
+    const uint32_t next = moves_[leaving_[slot]].head;
+    const uint32_t move = leaving_[slot] ^ (backwards ? 1 : 0);
+    if (moves_[move].capacity == 0) continue;
+    const int64_t drop = nodes_[node].potential - nodes_[next].potential;
+    reach(next, nodes_[node].distance + moves_[move].cost + (backwards ? -drop : drop), move);
+  }
+}
+
+uint32_t FlowNetwork::find_nearest_deficit(uint32_t source) {
+  start_search();
+  reach(source, 0, kNothing);
+  uint32_t node = settle_next();
+  for (; node != kNothing && nodes_[node].excess >= 0; node = settle_next()) expand(node, false);
+  if (node == kNothing) return node;
+  for (const uint32_t each : settled_)
+    nodes_[each].potential += nodes_[each].distance - nodes_[node].distance;
+  return node;
+}
+
+// Around a switch of thousands of cases every search would cross the whole function. A sweep is one
+// search that serves all nodes: each excess moves towards its nearest deficit (backwards), or each
+// deficit towards its nearest excess, and those that meet on the way cancel.
+void FlowNetwork::sweep(bool backwards) {
+  const int64_t sign = backwards ? -1 : 1;
+  start_search();
+  for (uint32_t node = 0; node < node_count_; ++node) {
+    if (sign * nodes_[node].excess > 0) reach(node, 0, kNothing);
+  }
+  for (uint32_t node = settle_next(); node != kNothing; node = settle_next())
+    expand(node, backwards);
+  for (auto each = settled_.rbegin(); each != settled_.rend(); ++each) {
+    Node& node = nodes_[*each];
+    node.potential += sign * (node.distance - nodes_[settled_.back()].distance);
+    if (node.via == kNothing || sign * node.excess >= 0) continue;
+    const int64_t amount = std::min(-sign * node.excess, moves_[node.via].capacity);
+    nodes_[tail_of(node.via)].excess -= amount;
+    nodes_[moves_[node.via].head].excess += amount;
+    apply(node.via, amount);
+  }
 }
 
 void FlowNetwork::send(uint32_t source, uint32_t sink) {

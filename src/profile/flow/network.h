@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -59,7 +60,13 @@ class FlowNetwork {
   void prepare();
   void price(uint32_t arc);
   void apply(uint32_t move, int64_t amount);
+  void start_search();
+  void reach(uint32_t node, int64_t distance, uint32_t via);
+  uint32_t settle_next();
+  void expand(uint32_t node, bool backwards);
   uint32_t find_nearest_deficit(uint32_t source);
+  void sweep(bool backwards);
+  bool settle_each_excess();
   void send(uint32_t source, uint32_t sink);
   std::vector<uint32_t> cheapest_paths(bool towards_hub) const;
   void connect_loops();
@@ -74,6 +81,8 @@ class FlowNetwork {
   std::vector<uint32_t> first_leaving_;
   std::vector<uint32_t> leaving_;
   uint32_t searches_ = 0;
+  size_t moves_tried_ = 0;  // since the last sweep
+  size_t sweeps_ = 0;
   std::vector<std::pair<int64_t, uint32_t>> queue_;
   std::vector<uint32_t> settled_;
 };

@@ -1,5 +1,7 @@
 #include "profile/flow/observed.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <cmath>
 #include <utility>
 
@@ -85,10 +87,27 @@ Coverage cover(const Stretch& stretch, std::span<const RangeCount> ranges) {
   return coverage;
 }
 
+// By target address.
+using Jump = std::pair<uint64_t, EdgeId>;
+using Jumps = absl::InlinedVector<Jump, 1>;
+
+Jumps jumps_from(const cfg::Graph& graph, BlockId block) {
+  Jumps jumps;
+  for (const EdgeId id : graph.edges_from(block)) {
+    const cfg::Edge& edge = graph.edges[id];
+    if (edge.kind == EdgeKind::Jump || edge.kind == EdgeKind::Table)
+      jumps.emplace_back(graph.blocks[edge.to].address, id);
+  }
+  std::ranges::sort(jumps);
+  return jumps;
+}
+
 // Returns how often the block's last instruction was taken.
 uint64_t add_branches(const cfg::Graph& graph, BlockId id, std::span<const BranchCount> branches,
                       Observed& observed) {
+  if (branches.empty()) return 0;
   const isa::Instruction& last = graph.last_instruction(id);
+  const Jumps jumps = jumps_from(graph, id);
   uint64_t taken = 0;
   for (const BranchCount& branch : branches) {
     const isa::Instruction* source =
@@ -102,14 +121,9 @@ uint64_t add_branches(const cfg::Graph& graph, BlockId id, std::span<const Branc
       observed.calls.push_back({branch.from, branch.to, branch.count});
       continue;
     }
-    std::optional<EdgeId> found;
-    for (const EdgeId candidate : graph.edges_from(id)) {
-      const cfg::Edge& edge = graph.edges[candidate];
-      const bool is_jump = edge.kind == EdgeKind::Jump || edge.kind == EdgeKind::Table;
-      if (is_jump && graph.blocks[edge.to].address == branch.to) found = candidate;
-    }
-    if (found) {
-      observed.edges[*found] += branch.count;
+    const auto jump = std::ranges::lower_bound(jumps, branch.to, {}, &Jump::first);
+    if (jump != jumps.end() && jump->first == branch.to) {
+      observed.edges[jump->second] += branch.count;
       continue;
     }
     observed.blocks[id].leaving += branch.count;

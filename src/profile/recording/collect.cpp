@@ -7,9 +7,7 @@ namespace temper::profile {
 void Collector::add(std::deque<EventCounts>& counts) {
   for (uint32_t event = 0; event < counts.size(); ++event) {
     Part& part = parts_[event];
-    std::vector<Step> steps = counts[event].steps.take();
-    if (part.steps.empty()) std::swap(part.steps, steps);
-    part.steps.insert(part.steps.end(), steps.begin(), steps.end());
+    counts[event].steps.move_to(part.steps);
     add_samples(counts[event], part);
     for (const auto& [frames, hits] : counts[event].stacks) add_stack(frames, hits, part);
     profile::add(part.accounting, counts[event].accounting);

@@ -1,25 +1,30 @@
 #include "profile/recording/step_table.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cstdlib>
+#include <new>
 #include <utility>
 
 namespace temper::profile {
 namespace {
 
 constexpr size_t kFirstSize = 1024;
-constexpr size_t kGroup = 64;
+constexpr size_t kHugePage = 2 << 20;
 
 }  // namespace
 
-inline size_t StepTable::home_of(const Step& step) const {
+void StepTable::FreeSlots::operator()(Step* slots) const { std::free(slots); }
+
+inline uint64_t StepTable::hash_of(const Step& step) {
   const uint64_t rest = step.to + (step.detail % Step::kOnce << 32);
-  return (step.from * 0x9e3779b97f4a7c15 + rest * 0xd6e8feb86659fd93) >> shift_;
+  return step.from * 0x9e3779b97f4a7c15 + rest * 0xd6e8feb86659fd93;
 }
 
-inline void StepTable::insert(const Step& step, size_t home) {
-  for (size_t index = home;; index = (index + 1) & (slots_.size() - 1)) {
+inline void StepTable::insert(const Step& step, uint64_t hash) {
+  for (size_t index = hash >> shift_;; index = (index + 1) & (slots_.size() - 1)) {
     Step& slot = slots_[index];
     if (slot.detail == 0) [[unlikely]] {
       slot = step;
@@ -36,33 +41,41 @@ inline void StepTable::insert(const Step& step, size_t home) {
 }
 
 void StepTable::add(std::span<const Step> steps) {
-  std::array<size_t, kGroup> homes;  // NOLINT(*-member-init): filled before it is read
-  while (!steps.empty()) {
-    if (2 * (used_ + kGroup) > slots_.size()) grow();
-    const size_t count = std::min(kGroup, steps.size());
-    for (size_t index = 0; index < count; ++index) {
-      homes[index] = home_of(steps[index]);
-      __builtin_prefetch(&slots_[homes[index]], 1);
-    }
-    for (size_t index = 0; index < count; ++index) insert(steps[index], homes[index]);
-    steps = steps.subspan(count);
+  while (2 * (used_ + steps.size() + kQueueLength) > slots_.size()) grow();
+  for (const Step& step : steps) {
+    const size_t place = added_++ % kQueueLength;
+    if (queue_[place].detail != 0) insert(queue_[place], hashes_[place]);
+    queue_[place] = step;
+    hashes_[place] = hash_of(step);
+    __builtin_prefetch(&slots_[hashes_[place] >> shift_], 1);
   }
 }
 
 void StepTable::grow() {
-  std::vector<Step> old(std::max(kFirstSize, 2 * slots_.size()));
-  std::swap(old, slots_);
-  shift_ = 64 - std::countr_zero(slots_.size());
+  const size_t count = std::max(kFirstSize, 2 * slots_.size());
+  const size_t bytes = count * sizeof(Step);
+  auto* fresh = static_cast<Step*>(std::aligned_alloc(std::min(bytes, kHugePage), bytes));
+  if (fresh == nullptr) throw std::bad_alloc();
+  // Best effort: on small pages, most look-ups in a large table miss the TLB as well.
+  if (bytes >= kHugePage) madvise(fresh, bytes, MADV_HUGEPAGE);
+  std::uninitialized_fill_n(fresh, count, Step{});
+  const auto old_memory = std::exchange(memory_, std::unique_ptr<Step, FreeSlots>(fresh));
+  shift_ = 64 - std::countr_zero(count);
   used_ = 0;
-  for (const Step& step : old) {
-    if (step.detail != 0) insert(step, home_of(step));
+  for (const Step& step : std::exchange(slots_, {fresh, count})) {
+    if (step.detail != 0) insert(step, hash_of(step));
   }
 }
 
-std::vector<Step> StepTable::take() {
-  std::erase_if(slots_, [](const Step& step) { return step.detail == 0; });
-  used_ = 0;
-  return std::exchange(slots_, {});
+void StepTable::move_to(std::vector<Step>& steps) {
+  for (size_t waited = 0; waited < kQueueLength; ++waited) {
+    const size_t place = added_++ % kQueueLength;
+    if (queue_[place].detail != 0) insert(queue_[place], hashes_[place]);
+  }
+  steps.reserve(steps.size() + used_);
+  std::ranges::copy_if(std::exchange(slots_, {}), std::back_inserter(steps),
+                       [](const Step& step) { return step.detail != 0; });
+  memory_.reset();
 }
 
 }  // namespace temper::profile

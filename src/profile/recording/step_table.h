@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -29,23 +31,34 @@ struct Step {
 };
 
 // Counts steps. Reading a recording is mostly this, and in a large program mostly cache misses. A
-// slot here is half a cache line with no separate control byte, and a whole stack's slots are
-// fetched ahead at once.
+// slot here is half a cache line with no separate control byte, and each step waits in a short
+// queue while its slot is fetched.
 class StepTable {
  public:
   // Steps must come in time order, each with a count of one.
   void add(std::span<const Step> steps);
-  // In no particular order. Leaves the table empty.
-  std::vector<Step> take();
+  // Appends the counted steps in no particular order, and leaves the table unusable.
+  void move_to(std::vector<Step>& steps);
 
  private:
-  size_t home_of(const Step& step) const;
-  void insert(const Step& step, size_t home);
+  static constexpr size_t kQueueLength = 32;
+
+  struct FreeSlots {
+    void operator()(Step* slots) const;
+  };
+
+  static uint64_t hash_of(const Step& step);
+  void insert(const Step& step, uint64_t hash);
   void grow();
 
-  std::vector<Step> slots_;
+  std::unique_ptr<Step, FreeSlots> memory_;
+  std::span<Step> slots_;
   size_t used_ = 0;
   unsigned shift_ = 0;
+  // A ring, whose oldest entry is at `added_ % kQueueLength`.
+  std::array<Step, kQueueLength> queue_{};
+  std::array<uint64_t, kQueueLength> hashes_{};
+  size_t added_ = 0;
 };
 
 }  // namespace temper::profile
