@@ -6,7 +6,7 @@ TEMPER_BENCH_PROGRAMS=tiny or cc1 runs one half. The inputs take 7 GB of disk.
 import os
 from pathlib import Path
 
-from bench.timing import Job, cpu, interleave, measure, median, memory, speedup, wall
+from bench.timing import Job, interleave, measure, median, memory, speedup, wall
 from bench.tools import LLVM, TEMPER, Word, run, work_folder
 from bench.workloads import compilers
 from bench.workloads.stacks import cut_into_stacks, record_traces
@@ -47,14 +47,12 @@ def peers(binary: Path, data: Path, has_dwarf: bool) -> dict[str, Job]:
     return jobs
 
 
-def compare_with_peers(binary: Path, data: Path, has_dwarf: bool) -> None:
-    own = export(binary, data)
-    jobs = {"temper": Job(own), "temper again": Job(own), "temper, two cores": Job(own, cores=2)}
+def compare(jobs: dict[str, Job], rounds: int) -> None:
     measure(jobs["temper"])
-    costs = interleave(jobs | peers(binary, data, has_dwarf), rounds=3, warm_up=False)
+    costs = interleave(jobs, rounds, warm_up=False)
     for name, each in costs.items():
         print(
-            f"  {name:18}{median(each, wall):7.3f} s{median(each, cpu):8.3f} CPU s"
+            f"  {name:18}{median(each, wall):7.3f} s{median(each):8.3f} CPU s"
             f"{median(each, memory):7.0f} MiB   time / temper's"
             f" {speedup(each, costs['temper'], wall)}"
         )
@@ -75,8 +73,13 @@ def main() -> None:
     for name in os.environ.get("TEMPER_BENCH_PROGRAMS", "tiny cc1").split():
         binary, traces = {"tiny": tiny, "cc1": cc1}[name]()
         print(f"{name}, 300 MB")
-        compare_with_peers(binary, cut_into_stacks(traces, 300), has_dwarf=name == "tiny")
+        data = cut_into_stacks(traces, 300)
+        own = Job(export(binary, data))
+        compare({"temper": own, "again": own, "two cores": Job(own.command, cores=2)}, rounds=7)
+        # On cc1 the peers take over a minute a round, and the gap dwarfs the noise.
+        is_tiny = name == "tiny"
+        compare({"temper": own} | peers(binary, data, is_tiny), rounds=3 if is_tiny else 1)
         show_memory(binary, traces)
-        if name == "tiny":
+        if is_tiny:
             small = interleave({"": Job(export(binary, cut_into_stacks(traces, 1)))}, rounds=21)
             print(f"  1 MB: {1000 * median(small[''], wall):.1f} ms")

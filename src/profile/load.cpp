@@ -109,7 +109,8 @@ bool Extraction::is_renamed_copy(const Module& module) const {
 void Extraction::take(const ModuleKey& key, Match match) {
   Module& module = profile_.modules[key];
   if (match == Match::OtherBuild) {
-    if (module.tracks.empty() && was_mapped_) return;
+    const auto is_this_build = [](const auto& each) { return each.second >= Match::Name; };
+    if (module.tracks.empty() && std::ranges::any_of(candidates_, is_this_build)) return;
     refusals_.push_back(
         fmt::format("another build of it, {} with build id {}, whereas this one's is {}",
                     module.path(), key.build_id, binary_.build_id()));

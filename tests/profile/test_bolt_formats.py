@@ -18,12 +18,20 @@ def rows(text):
     return Counter({tuple(line.split()[:-1]): int(line.split()[-1]) for line in text.splitlines()})
 
 
+@pytest.mark.slow
 def test_edges_agree_with_perf2bolt(varied, tmp_path):
     binary, data = varied
     run(LLVM / "perf2bolt", binary, "-p", data, "-o", tmp_path / "peer")
-    assert rows(fdata(binary, data)) == rows((tmp_path / "peer").read_text())
+    own, peer = rows(fdata(binary, data)), rows((tmp_path / "peer").read_text())
+    # A stack that ends in a return still shows that the five-byte call before it came back.
+    after_calls = {
+        row for row in own if row[1] == row[4] and int(row[5], 16) - int(row[2], 16) == 5
+    }
+    assert len(peer) > 30 and not peer - own
+    assert set(own - peer) <= after_calls and (own - peer).total() <= show(data)["samples"]
 
 
+@pytest.mark.slow
 def test_plain_samples_agree_with_perf2bolt(varied, tmp_path):
     binary, data = varied[0], tmp_path / "perf.data"
     run("perf", "record", "-e", "cpu-clock:u", "-o", data, binary, 30_000_000)
@@ -35,6 +43,7 @@ def test_plain_samples_agree_with_perf2bolt(varied, tmp_path):
 
 
 @pytest.mark.parametrize("options", [[], ["--inferred"]])
+@pytest.mark.slow
 def test_bolt_finds_nothing_stale(varied, tmp_path, options):
     binary, data = varied
     (tmp_path / "fdata").write_text(fdata(binary, data, *options))
@@ -44,6 +53,7 @@ def test_bolt_finds_nothing_stale(varied, tmp_path, options):
     assert "invalid (possibly stale)" not in log and "could not be found" not in log
 
 
+@pytest.mark.slow
 def test_static_functions_of_one_name_stay_apart(tmp_path):
     for name in "ab":
         flags = ["-c", f"-DENTRY={name}", *(["-DWITH_MAIN"] if name == "a" else [])]
@@ -68,6 +78,7 @@ def test_fdata_reads_back_unchanged(varied, tmp_path):
     assert fdata(binary, tmp_path / "fdata") == (tmp_path / "fdata").read_text()
 
 
+@pytest.mark.slow
 def test_fdata_of_bolts_instrumentation(work, tmp_path):
     binary = build(tmp_path / "work", SOURCES / "work.s", SOURCES / "work_main.c", "-Wl,-q")
     flags = ["-instrument", f"--instrumentation-file={tmp_path / 'fdata'}"]
@@ -146,3 +157,9 @@ def test_merging_text_needs_its_binary(work, tmp_path):
     assert "--binary" in temper_error(*merge)
     temper(*merge, "--binary", work.path)
     assert edges(work.path, tmp_path / "out") == {edge: 2 * n for edge, n in ROUNDS_EDGES.items()}
+
+
+def test_samples_that_fdata_cannot_hold_are_mentioned(work, tmp_path):
+    data = work.traced().sample(work.at(ODD)).write(tmp_path / "data")
+    result = temper("export", work.path, "-p", data, "--format", "bolt", "-o", "-")
+    assert result.stdout == ROUNDS_FDATA and "samples are left out" in result.stderr

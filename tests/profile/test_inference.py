@@ -97,3 +97,10 @@ def test_a_switch_of_thousands_of_cases(tmp_path):
     blocks = blocks_of(binary, tmp_path / "text", "main")
     assert_consistent(blocks)
     assert {int(block["address"], 16) for block in blocks if block["count"]} >= set(sampled)
+
+
+def test_ranges_alone_show_that_a_function_was_entered_and_left(work, tmp_path):
+    (tmp_path / "text").write_text(f"F {work.start:x} {work.start + RETURN:x} 9900\n")
+    assert [block["count"] for block in blocks_of(work.path, tmp_path / "text", "work")] == [
+        9900
+    ] * 5

@@ -27,6 +27,7 @@ LLD = ["-fuse-ld=lld", f"-B{LLVM}"]
     ],
     ids=" ".join,
 )
+@pytest.mark.slow
 def test_each_linkers_layout_run_through_a_link(tmp_path, flags):
     work = build_work(tmp_path / "work-22", *flags)
     (tmp_path / "work").symlink_to(work.path)

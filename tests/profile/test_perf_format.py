@@ -48,6 +48,7 @@ def test_one_zstd_stream_spans_many_records(work, tmp_path, kind):
 
 
 @pytest.mark.parametrize("flags", ["", "-z", "--threads", "-g", "--buildid-mmap", "-e task-clock"])
+@pytest.mark.slow
 def test_what_the_installed_perf_writes(work, tmp_path, flags):
     data = tmp_path / "perf.data"
     command = [work.path, 100_000_000]

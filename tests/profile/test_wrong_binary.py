@@ -75,6 +75,7 @@ def test_no_samples_at_all(work, refusal, tmp_path):
     assert "no samples" in refusal(work.path, work.loaded().write(tmp_path / "data"))
 
 
+@pytest.mark.slow
 def test_only_crossed_pairs_of_lto_builds_are_refused(refusal, tmp_path):
     pairs = []
     for mode in ("thin", "full"):
@@ -90,6 +91,7 @@ def test_only_crossed_pairs_of_lto_builds_are_refused(refusal, tmp_path):
     assert "another build" in refusal(pairs[1][0], pairs[0][1])
 
 
+@pytest.mark.slow
 def test_a_renamed_binary_with_no_build_id_is_known_by_its_code(tmp_path):
     binary = build(tmp_path / "app", SOURCES / "varied.cpp", "-Wl,--build-id=none", compiler="g++")
     temper("record", "-F", "2000", "-o", tmp_path / "data", "--", binary, 10**7)

@@ -4,6 +4,14 @@
 namespace temper::cli {
 namespace {
 
+// Hardware gives a few samples with an empty stack, which are not worth a warning.
+bool leaves_out_samples(const profile::LoadedProfile& loaded) {
+  uint64_t plain = 0;
+  for (const profile::SampleCount& sample : loaded.counts.samples) plain += sample.count;
+  return loaded.counts.evidence != profile::Evidence::Samples &&
+         plain > loaded.accounting.samples[profile::Fate::ThisBinary] / 10;
+}
+
 class Bolt : public ExportFormat {
  public:
   void declare(Arguments& arguments) override {
@@ -11,7 +19,12 @@ class Bolt : public ExportFormat {
   }
 
   std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
-                     Console& /*console*/) override {
+                     Console& console) override {
+    if (!inferred_ && leaves_out_samples(loaded)) {
+      console.warn(
+          "fdata holds branches or plain samples, not both, so the samples are left out; "
+          "--inferred uses both");
+    }
     std::string text = inferred_ ? profile::write_inferred_fdata(program, loaded.counts)
                                  : profile::write_fdata(program, loaded.counts, loaded.event);
     if (text.empty()) {

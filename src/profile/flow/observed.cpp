@@ -73,10 +73,10 @@ Coverage cover(const Stretch& stretch, std::span<const RangeCount> ranges) {
            code[furthest].may_continue()) {
       ++furthest;
     }
-    const size_t last = std::ranges::lower_bound(code.subspan(first, furthest - first), range.last,
-                                                 {}, &isa::Instruction::address)
-                            .base() -
-                        code.data();
+    const auto reachable = code.subspan(first, furthest - first);
+    const auto found =
+        std::ranges::lower_bound(reachable, range.last, {}, &isa::Instruction::address);
+    const size_t last = first + (found - reachable.begin());
     if (code[last].address != range.last) continue;
     coverage.runs[first] += range.count;
     coverage.ends[last] += range.count;
@@ -166,6 +166,10 @@ void add_traces(const cfg::Graph& graph, const Stretch& stretch, const BinaryCou
     observed.blocks[id].first = coverage.runs[first];
     observed.blocks[id].mean = std::ceil(sum / block.instruction_count);
     if (coverage.runs[last] == 0) continue;
+    // Text profiles often leave returns out.
+    if (graph.last_instruction(id).flow == isa::Flow::Return) {
+      observed.blocks[id].leaving = std::max(observed.blocks[id].leaving, coverage.runs[last]);
+    }
     if (const std::optional<EdgeId> edge = fall_through_of(graph, id)) {
       // Exact counts may come as one range for each block, and then none crosses the edge.
       const uint64_t ended = coverage.ends[last];
@@ -251,7 +255,7 @@ void Observer::add_arrivals(const cfg::Graph& graph, Observed& observed) const {
     const EdgeId fall = fall_into[id];
     const bool has_fall = fall != support::kNone<EdgeId>;
     uint64_t extra = arrived == arrivals_.end() ? 0 : arrived->second;
-    if (counts_.evidence == Evidence::Exact) {
+    if (counts_.evidence == Evidence::Exact || id == BlockId{}) {
       extra =
           std::max(extra, surplus(observed.blocks[id].first, has_fall ? observed.edges[fall] : 0));
     }
