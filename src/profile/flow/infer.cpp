@@ -20,8 +20,9 @@ using cfg::BlockId;
 using cfg::EdgeId;
 using cfg::EdgeKind;
 
-// The price of one unit of flow that would have been observed once, and was not.
-constexpr double kUnseen = 4096;
+// The price of one unit of flow that would have been observed once, and was not. It is high so that
+// the small fractions of it that hot blocks pay stay far above 1, the price that only breaks ties.
+constexpr double kUnseen = 1 << 20;
 // Keeps sums of flows, and of prices along a path, within their types.
 constexpr double kLargestCount = 0x1p48;
 constexpr double kHighestPrice = 0x1p28;

@@ -180,8 +180,7 @@ void add_traces(const cfg::Graph& graph, const Stretch& stretch, const BinaryCou
 }
 
 // All of a block's instructions ran equally often, so one that draws far more samples than the rest
-// is slow, as with a cache miss, and not frequent. Capping it took the overlap with exact counts
-// from 0.63 to 0.71, averaged over five programs.
+// is slow, as with a cache miss, and not frequent. So its share is capped.
 double weigh(std::span<const SampleCount> samples, uint32_t instructions, double mean_period) {
   double total = 0;
   double most = 0;
