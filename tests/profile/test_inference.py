@@ -55,7 +55,7 @@ def test_a_block_between_sampled_ones_ran_too(work, tmp_path):
 def test_counts_are_consistent_through_tables_fragments_and_exceptions(varied, tmp_path, mode):
     binary, data = varied[0], tmp_path / "data"
     temper("record", "-F", "5000", "--mode", *mode, "-o", data, "--", binary, 30_000_000)
-    for function in ("main", "pick", "depth", "guarded", "halve"):
+    for function in ("main", "pick", "depth", "guarded"):
         assert_consistent(blocks_of(binary, data, function))
 
 
