@@ -69,3 +69,10 @@ def test_clang_reads_the_text_form(tmp_path):
     profile = train(CLANG, tmp_path, "branches.c").export("llvm-text")
     calls = CLANG.call_counts(SOURCES / "branches.c", profile, tmp_path)["choose"]
     assert share_of_often(calls) == pytest.approx(0.9, abs=0.03)
+
+
+def test_gcc_12_with_several_blocks_on_a_line(tmp_path):
+    profile = train(GCC_12, tmp_path, "one_line.c").export("gcc")
+    calls = GCC_12.call_counts(SOURCES / "one_line.c", profile, tmp_path)
+    assert calls["guard"]["seldom"] / calls["guard"]["often"] == pytest.approx(0.1, abs=0.04)
+    assert calls["repeat"]["in_loop"] / calls["guard"]["often"] == pytest.approx(16, rel=0.25)

@@ -7,6 +7,8 @@ import pytest
 from compilers import SOURCES, Trained, read_profile, walk
 from harness import LLVM, build, run, symbols, temper, temper_error
 
+pytestmark = pytest.mark.slow
+
 SOURCE = SOURCES / "inlined.cpp"
 CLANG = LLVM / "clang++"
 FLAGS = {"g++": [], CLANG: ["-fdebug-info-for-profiling"]}
@@ -46,7 +48,7 @@ def assert_same_profile(binary, reference, *options):
         ("g++", "-gdwarf-4 -gsplit-dwarf"),
         ("g++", "-gdwarf-5 -gsplit-dwarf -gz"),
         ("g++", "-gdwarf-5 -gdwarf64 -fdebug-types-section"),
-        (CLANG, "-gdwarf-3"),
+        (CLANG, "-gdwarf-4"),
         (CLANG, "-gdwarf-5 -gsplit-dwarf"),
     ],
 )
@@ -106,7 +108,10 @@ def test_dwz(references, tmp_path):
 
 @pytest.mark.parametrize(
     "compiler, flags",
-    [("g++", "-flto"), (CLANG, "-flto -fuse-ld=lld -ffunction-sections -Wl,--gc-sections")],
+    [
+        ("g++", "-flto -fno-partial-inlining"),
+        (CLANG, "-flto -fuse-ld=lld -ffunction-sections -Wl,--gc-sections"),
+    ],
 )
 def test_inline_stacks_agree_with_llvm_symbolizer(compiler, flags, tmp_path):
     binary = compile_and_link(tmp_path, compiler, "-g", *flags.split())

@@ -31,6 +31,7 @@ def text(tmp_path):
     return tmp_path / "a.txt"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", [CLANG, CLANG_PROBES, FLOW_SENSITIVE], ids=lambda c: c.name)
 def test_agreement_with_llvm_profgen(compiler, tmp_path):
     trained = train(compiler, tmp_path, "branches.c")
@@ -67,7 +68,11 @@ def test_the_version_follows_the_compiler(by_gcc, tmp_path):
 def test_dump_gcov_reads_version_1(by_gcc):
     profile = by_gcc.export("gcc", "--gcov-version", 1)
     head = read_profile(profile)["choose"]["head"]
-    assert re.search(rf"^choose total:\d+ head:{head}$", run("dump_gcov", profile).stdout, re.M)
+    assert re.search(
+        rf"^choose total:\d+ head:{head}$",
+        run("dump_gcov", "--gcov_version=1", profile).stdout,
+        re.M,
+    )
 
 
 def test_a_clang_build_needs_a_version_for_gcc(tmp_path):

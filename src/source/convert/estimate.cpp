@@ -130,9 +130,20 @@ std::optional<uint64_t> Estimator::count_for_gcc(std::span<const Sighting> seen)
   if (are_alike(least, most)) return most;
   // With discriminators, these are copies or moved code, and GCC infers the block better by itself.
   if (subject_.options.reader.release > 12) return std::nullopt;
+  if (is_one_line_loop(seen)) return most;
   // Without them, both blocks of `if (failed) return;` get this count. GCC raises a block
   // to fit its other lines and its edges, and never lowers one.
   return least;
+}
+
+// As in `for (...) work();`, where the first statement's count would make the whole loop look cold.
+bool Estimator::is_one_line_loop(std::span<const Sighting> seen) const {
+  const std::span<const Sighting> calls =
+      std::ranges::equal_range(seen, Sign::Call, {}, &Sighting::sign);
+  const auto first_statement =
+      std::ranges::equal_range(seen, std::pair(Sign::Marker, seen[0].column), {},
+                               [](const Sighting& s) { return std::pair(s.sign, s.column); });
+  return busiest_block(calls) > 2 * passes_through(first_statement);
 }
 
 // GCC 16 also gives an edge the count of any assignment whose value crosses it, however far away,

@@ -24,6 +24,7 @@ class Estimator {
   uint64_t repeats(std::span<const Sighting> in_block) const;
   uint64_t passes_through(std::span<const Sighting> copies) const;
   std::optional<uint64_t> count_for_gcc(std::span<const Sighting> seen) const;
+  bool is_one_line_loop(std::span<const Sighting> seen) const;
   bool is_told_by_branches(std::span<const Sighting> seen, uint64_t count) const;
   template <class Visit>
   void for_each_operation(std::span<const Sighting> seen, const Visit& visit) const;
