@@ -6,7 +6,7 @@ import statistics
 from pathlib import Path
 
 from bench import timing
-from bench.tools import TEMPER, run, work_folder
+from bench.tools import TEMPER, Word, run, work_folder
 from bench.workloads import markdown
 from bench.workloads.compiled import CLANG_22, GCC_12, Compiler
 
@@ -48,7 +48,7 @@ def compare_builds(compiler: Compiler) -> None:
         raise SystemExit(f"the {compiler.name} builds print different results")
     timing.evict(*variants.values())
     jobs = {name: timing.Job([binary, *arguments]) for name, binary in variants.items()}
-    costs = timing.interleave(jobs, rounds=61)
+    costs = timing.interleave(jobs, rounds=31)
     plain = costs.pop("plain")
     print(f"  cmark-gfm, {compiler.name}: {timing.median(plain):.3f} s at -O2")
     for name, own in costs.items():
@@ -113,7 +113,7 @@ def million_edges(program: Path, name: str, skew: float) -> Path:
 def time_large_graphs() -> None:
     program = many_functions()
     for name, skew in ("even", 10.0), ("skewed", 1.0):
-        command = [TEMPER, "groups", program, "-p", million_edges(program, name, skew)]
+        command: list[Word] = [TEMPER, "groups", program, "-p", million_edges(program, name, skew)]
         jobs = {
             "3 GiB": timing.Job(command),
             "no limit": timing.Job([*command, "--max-memory=999G"]),

@@ -67,6 +67,7 @@ def group_pair(folder, first, second, header, language):
         ),
         case("tagged", "static __attribute__((unused)) inline int tagged(void) { return 0; }"),
         case("hidden", "namespace n { namespace { inline void hidden() {} } }", language="cpp"),
+        case("braced", "static int braced{3};", language="cpp"),
         case("kLimit", "const int kLimit = 3;", language="cpp"),
         case("Alias", "using Alias = int;", "using Alias = long;", language="cpp"),
         case(
@@ -102,6 +103,13 @@ def test_a_clash_is_named(tmp_path, name, first, second, header, language):
             GUARDED.format("static int g(void) { return 1; }"),
         ),
         case("once", USES_HEADER, header="#pragma once\ntypedef struct { int a; } pair;"),
+        case(
+            "base",
+            USES_HEADER + "struct A : Base {};",
+            USES_HEADER + "namespace { class B final : public Base {}; }",
+            GUARDED.format("struct Base {};"),
+            "cpp",
+        ),
         case("raw", 'auto s = R"(\nstatic int x; )";', "static int x;", language="cpp"),
         case(
             "members",

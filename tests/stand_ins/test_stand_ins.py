@@ -51,7 +51,8 @@ def stand_in(folder, line, **options):
         ),
         ("llvm-bolt-heatmap -p perf.data -o OUT -- a.out", "heatmap"),
         (
-            "llvm-bolt-heatmap a.out -p perf.data -o OUT -block-size=16 -line-size 64 -print-mappings -max-address=0x100000",
+            "llvm-bolt-heatmap a.out -p perf.data -o OUT -block-size=16 -line-size 64"
+            " -print-mappings -max-address=0x100000",
             "heatmap --block-size=16 --line-size=64 --print-mappings --max-address=0x100000",
         ),
         ("llvm-bolt-heatmap a.out -p perf.data -o OUT -print-mappings=false", "heatmap"),

@@ -120,7 +120,8 @@ std::optional<std::string> ClashFinder::find_leaking_name(const Sides& sides) {
   for (const File* file : sides.own) {
     for (const std::string_view name : file->outline.locals) {
       const bool is_noticed = std::ranges::any_of(sides.other, [&](const File* other) {
-        return other->outline.declared.contains(name) || other->outline.called.contains(name);
+        return other->outline.declared.contains(name) ||
+               (file->outline.internal.contains(name) && other->outline.called.contains(name));
       });
       if (is_noticed) return std::string(name);
     }

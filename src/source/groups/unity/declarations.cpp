@@ -55,6 +55,8 @@ class DeclarationReader {
     bool is_extern = false;
     bool has_parameters = false;
     bool in_initializer = false;
+    bool in_bases = false;  // between a type's ":" and its "{"
+    bool has_tag = false;
     bool is_enum = false;
   };
 
@@ -127,6 +129,7 @@ class DeclarationReader {
     found.is_static |= word == "static";
     found.is_constant |= is_any(word, {"const", "constexpr"});
     found.is_extern |= word == "extern";
+    found.has_tag |= is_tag_keyword(word);
     found.is_enum |= word == "enum";
     if (word == "operator") {
       // Operators go by the keyword, so two files' private ones are always taken to clash.
@@ -137,9 +140,9 @@ class DeclarationReader {
         ++at_;
         return skip_brackets();
       }
-    } else if (!found.has_parameters && is_any(text(1), {"{", ":", "final"})) {
+    } else if (found.has_tag && !found.has_parameters && is_any(text(1), {"{", ":", "final"})) {
       add_local(word);
-    } else if (is_any(text(1), {"[", "=", ",", ";"}) || text(1).starts_with("__attribute") ||
+    } else if (is_any(text(1), {"[", "=", ",", ";", "{"}) || text(1).starts_with("__attribute") ||
                (text(1) == "(" && text(2) != "*")) {
       if (!found.has_parameters && !is_tag_keyword(previous())) found.names.push_back(word);
     }
@@ -182,6 +185,7 @@ class DeclarationReader {
     if (text() == "{") {
       const bool is_body = found.has_parameters && !found.in_initializer;
       const size_t start = at_;
+      found.in_bases = false;
       skip_brackets(found.is_enum && !is_body && !found.in_initializer);
       if (is_body && found.is_static && !found.names.empty() && has_static_variable(start)) {
         outline_.stateful_function = found.names.back();
@@ -194,9 +198,10 @@ class DeclarationReader {
       read_parentheses(found);
     } else if (text() == "<" && !found.in_initializer) {
       skip_template_arguments();
-    } else if (is_name() && !found.in_initializer) {
+    } else if (is_name() && !found.in_initializer && !found.in_bases) {
       read_name(found);
     } else {
+      if (text() == ":" && found.has_tag && !found.has_parameters) found.in_bases = true;
       if (text() == "=") found.in_initializer = true;
       if (text() == "," && (previous() != ")" || found.in_initializer)) {
         found.in_initializer = found.has_parameters = false;
@@ -216,6 +221,7 @@ class DeclarationReader {
         found.is_local || (found.is_constant && !found.is_extern && !found.has_parameters);
     for (const std::string_view name : found.names) {
       if (is_local) outline_.locals.insert(name);
+      if (found.is_static || in_unnamed_namespace()) outline_.internal.insert(name);
       outline_.declared.insert(name);
     }
   }

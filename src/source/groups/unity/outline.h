@@ -29,6 +29,8 @@ struct Outline {
   std::set<std::string> modes;
   // File-scope names that another file may define differently: statics, types and constants.
   std::set<std::string_view> locals;
+  // The locals that would capture another file's calls: static, or in an unnamed namespace.
+  absl::flat_hash_set<std::string_view> internal;
   // A static function with a static variable, of which each file that includes it has its own.
   std::string_view stateful_function;
   absl::flat_hash_set<std::string_view> declared;  // at file scope, in any way
