@@ -106,6 +106,23 @@ void refuse_changing_code(const elf::Binary& binary) {
   }
 }
 
+// The analysis goes by sections and the loader by segments, so the two have to agree.
+void refuse_misplaced_code(const elf::Binary& binary) {
+  for (const elf::Section& section : binary.sections()) {
+    if (!section.is_code()) continue;
+    if (binary.offset_of(section.sh_addr) != section.sh_offset ||
+        binary.bytes_from(section.sh_addr).size() < section.sh_size) {
+      fail("{}: damaged: a code section is not where its segment is; link it again", binary.path());
+    }
+    if (first_free_address(binary) - section.sh_addr > INT32_MAX) {
+      fail(
+          "{}: too large: the copies would lie over 2 GiB from the code; build it with smaller "
+          "static data",
+          binary.path());
+    }
+  }
+}
+
 // The copy of the unwind table replaces the original, so it must come out complete.
 void refuse_odd_unwind_tables(const elf::Binary& binary) {
   const auto count = std::ranges::count(binary.sections(), ".eh_frame", &elf::Section::name);
@@ -161,6 +178,7 @@ void refuse_unsupported(const elf::Binary& binary) {
   if (first_free_address(binary) > INT64_MAX) {
     fail("{}: a kernel cannot be rewritten; feed the compiler with 'temper export'", path);
   }
+  refuse_misplaced_code(binary);
   refuse_runtimes(binary);
   refuse_changing_code(binary);
   refuse_odd_unwind_tables(binary);

@@ -27,78 +27,78 @@ mkdir -p tree/a/b
 cp text sample.c tree/a
 cp numbers tree/a/b/list
 
-cat >script.sh <<'END'
+cat >script.sh <<'TEXT'
 #!/bin/sh
 fib() { if [ "$1" -lt 2 ]; then echo "$1"; else echo $(($(fib $(($1 - 1))) + $(fib $(($1 - 2))))); fi; }
 fib 6
 trap 'echo caught' USR1
 kill -USR1 $$
 while read -r first rest; do case $first in [A-Z]*) echo "${rest%% *} ${#rest}" ;; esac; done <text
-END
-cat >script.pl <<'END'
+TEXT
+cat >script.pl <<'TEXT'
 open my $in, '<', 'text' or die;
 my %count;
 while (<$in>) { $count{lc $1}++ while /(\w{4,})/g }
 printf "%s %d\n", $_, $count{$_} for sort { $count{$b} <=> $count{$a} or $a cmp $b } keys %count;
 eval { die { code => 7 } }; print $@->{code}, unpack("H*", pack("NdA3", 1, 2.5, "abc"));
-END
-cat >script.py <<'END'
+TEXT
+cat >script.py <<'TEXT'
 import collections, ctypes, decimal, hashlib, json, re, threading, zlib
 text = open("text").read()
 print(json.dumps(collections.Counter(re.findall(r"\w+", text)).most_common(50)))
 print(decimal.Decimal(2).sqrt(), 7**200, hashlib.sha3_256(zlib.compress(text.encode())).hexdigest())
 print(ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(lambda x: x * 3)(14))
 threading.Thread(target=print, args=("thread",)).start()
-END
-cat >script.lua <<'END'
+TEXT
+cat >script.lua <<'TEXT'
 local words, sum = {}, 0
 for word in io.open("text"):read("*a"):gmatch("%a+") do words[#words + 1] = word:lower() end
 table.sort(words)
 for i = 1, 200000 do sum = (sum * 31 + #words[i % #words + 1]) % 1000003 end
 print(sum, pcall(error, "thrown"), coroutine.wrap(function() coroutine.yield(math.sqrt(2)) end)())
-END
-cat >script.tcl <<'END'
+TEXT
+cat >script.tcl <<'TEXT'
 foreach word [regexp -all -inline {\w+} [read [open text]]] { dict incr count $word }
 puts [lsort -stride 2 -index 1 -integer $count]
 puts "[expr {7**99}] [catch {error x}]"
-END
-cat >count.awk <<'END'
+TEXT
+cat >count.awk <<'TEXT'
 { for (i = 1; i <= NF; i++) if ($i ~ /^[a-z]+$/) n[length($i)]++; gsub(/e/, "3"); print }
 END { for (i = 1; i < 15; i++) printf "%d %.3f\n", i, n[i] / 7 }
-END
-cat >queries.sql <<'END'
+TEXT
+cat >queries.sql <<'TEXT'
 create table t as select value k, value * value % 97 v from generate_series(1, 5000);
 create index by_v on t(v);
 select v, count(*), sum(k), rank() over (order by sum(k)), json_group_array(k % 5) from t group by v;
-END
-cat >macros.m4 <<'END'
+TEXT
+cat >macros.m4 <<'TEXT'
 define(`factorial', `ifelse($1, 0, 1, `eval($1 * factorial(decr($1)))')')factorial(10)
 patsubst(`some words here', `\w+', `<\&>')
-END
-cat >sample.mk <<'END'
+TEXT
+cat >sample.mk <<'TEXT'
 parts := $(addsuffix .o,$(sort $(wildcard text*)))
 all: $(parts); link $^
 %.o: %; compile $< -o $@
-END
-cat >sample.ninja <<'END'
+TEXT
+cat >sample.ninja <<'TEXT'
 rule cc
   command = cc $in -o $out
 build a.o: cc sample.c
 build all: cc a.o
-END
-cat >sample.cmake <<'END'
+TEXT
+cat >sample.cmake <<'TEXT'
 file(STRINGS text lines REGEX "[Ll]icense")
 list(SORT lines)
 string(SHA256 sum "${lines}")
 message(STATUS "${sum} ${lines}")
-END
-cat >sample.y <<'END'
+TEXT
+cat >sample.y <<'TEXT'
 %token NUMBER
 %left '+' '-'
 %left '*'
 %%
 sum: NUMBER | sum '+' sum { $$ = $1 + $3; } | sum '-' sum | sum '*' sum | '(' sum ')';
-END
+TEXT
 printf '%%%%\n[0-9]+("."[0-9]*)? return 1;\n[a-z_][a-z0-9_]* return 2;\n' >sample.l
 printf 'g/the/s//THE/g\n1,20m$\n,n\nQ\n' >edit.ed
 printf 'scale=300; 4*a(1); e(2); 2^500\n' >sums.bc
