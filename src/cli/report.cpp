@@ -68,9 +68,10 @@ class Report : public Command {
 
   void print_function(Console& console) const {
     const report::Report report = analyse(input_, console);
-    const auto details = report::detail_functions(
-        report.program, report::Sources(report.program.binary(), input_.debug_file),
-        report::find_functions(report.program, report.ranking, function_));
+    const auto details =
+        report::detail_functions(report.program, report.loaded.counts,
+                                 report::Sources(report.program.binary(), input_.debug_file),
+                                 report::find_functions(report.program, report.ranking, function_));
     console.print((json_ ? report::details_json : report::details_text)(report, details));
   }
 

@@ -22,6 +22,7 @@ void write_function(JsonWriter& json, const Report& report, const FunctionHeat& 
   json.field("percentile", heat.percentile);
   json.field("hot", heat.is_hot);
   json.field("status", describe(heat.status()));
+  json.field("partial", heat.is_partial);
 }
 
 void write_tally(JsonWriter& json, const profile::Tally& tally) {
@@ -117,7 +118,6 @@ void write_summary(JsonWriter& json, const Report& report) {
 void write_detail(JsonWriter& json, const Report& report, const FunctionDetail& detail,
                   SourceText& sources) {
   write_function(json, report, detail.heat);
-  json.field("partial", detail.is_partial);
   if (detail.doubt != cfg::Doubt::None) json.field("doubt", cfg::describe(detail.doubt));
   json.key("blocks").objects(detail.blocks,
                              [&](const BlockDetail& block) { write_block(json, detail, block); });

@@ -66,7 +66,7 @@ class DetailPrinter {
                     function.file.empty() ? "" : " in " + printable(function.file),
                     with_commas(heat.count), status_suffix(heat.status()),
                     with_commas(heat.temperature), heat.percentile, heat.is_hot ? ", hot" : "");
-    if (function.is_partial) out += "its exact counts are partial; the rest are inferred\n";
+    if (heat.is_partial) out += "the exact counts cover it only in part, or not at all\n";
     if (function.doubt != cfg::Doubt::None) {
       out += fmt::format("it {}, so blocks may be missing\n", cfg::describe(function.doubt));
     }

@@ -8,10 +8,15 @@ void leave(bool by_throwing) {
   if (sink != 0) std::exit(0);
 }
 
+void throws() {
+  leave(true);
+  sink = 4;  // 0
+}
+
 int main() {
   try {
-    leave(true);  // 1
-    sink = 1;     // 0
+    throws();  // 1
+    sink = 1;  // 0
   } catch (int) {
     sink = 2;  // 1
   }

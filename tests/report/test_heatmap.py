@@ -31,6 +31,7 @@ def known(tmp_path):
     return sampled(tmp_path, 0x10000, {0: 10, 70: 50, 200: 15, 210: 25})
 
 
+@pytest.mark.slow
 def test_files_equal_bolts(mixed, tmp_path):
     # At 4 bytes, sections share no bucket.
     options = ["-p", mixed.profile, "--block-size=4,64", "--line-size=64", "--print-mappings"]
@@ -43,6 +44,7 @@ def test_files_equal_bolts(mixed, tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["timer", "lookahead"])
+@pytest.mark.slow
 def test_hotness_of_a_recording_agrees_with_bolts(tmp_path, mode):
     binary = build(tmp_path / "mixed", HERE / "mixed.c", "-static")
     recording = tmp_path / "perf.data"

@@ -89,7 +89,8 @@ def test_code_that_was_not_counted_is_never_called_never_run(tmp_path):
     run(tmp_path / "counting")
     counts = tmp_path / "counting.counts"
     for name in "never_called", "quarter":
-        assert "never run" not in report(binary, counts, "--function", name)
+        text = report(binary, counts, "--function", name, "--json")
+        assert "never run" not in text and json.loads(text)["functions"][0]["partial"]
     tracefile = temper("export", binary, "-p", counts, "--format", "lcov", "-o", "-").stdout
     assert "never_called" not in tracefile and "FNDA:200,choose\n" in tracefile
 

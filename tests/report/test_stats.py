@@ -94,6 +94,7 @@ def test_counters_equal_those_of_the_steps(mixed, expected):
     assert in_json == counters | {"linker-inserted veneer calls": 0} and len(in_json) == 19
 
 
+@pytest.mark.slow
 def test_counters_agree_with_bolt(mixed, tmp_path):
     arguments = ["--pa", "-p", mixed.profile, "--dyno-stats", "-o", tmp_path / "bolted"]
     theirs = read_table(run(LLVM / "llvm-bolt", mixed.binary, *arguments).stdout.split("\n\n")[1])

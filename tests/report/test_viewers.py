@@ -110,6 +110,7 @@ def test_exact_counts_agree_with_gcov_on_which_lines_ran(tmp_path, line_of):
     run("genhtml", output, "-o", tmp_path / "html")
 
 
+@pytest.mark.slow
 def test_lines_skipped_by_a_throw_or_an_exit_did_not_run(tmp_path):
     source = MIXED.with_name("leaves_early.cpp")
     binary = build(tmp_path / "program", source, "-O0", "-g", compiler="g++")
@@ -118,7 +119,7 @@ def test_lines_skipped_by_a_throw_or_an_exit_did_not_run(tmp_path):
     counts = line_counts(export(binary, tmp_path / "counting.counts", "lcov", tmp_path))
     marks = dict(enumerate((line.partition("  // ")[2] for line in source.open()), 1))
     expected = {line: int(mark) for line, mark in marks.items() if mark}
-    assert {line: counts[line] for line in expected} == expected and len(expected) == 5
+    assert {line: counts[line] for line in expected} == expected and len(expected) == 6
 
 
 @pytest.mark.parametrize("format", ["callgrind", "lcov"])

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "isa/details.h"
+#include "report/functions/stretches.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -30,17 +31,20 @@ class Detailer {
         graph_(function.graph),
         own_file_(place_of(sources, program[graph_.function].address).file) {}
 
-  FunctionDetail detail(const FunctionHeat& heat) const {
+  FunctionDetail detail(const FunctionHeat& heat, const profile::BinaryCounts& counts) const {
     FunctionDetail detail{.heat = heat,
                           .doubt = graph_.doubt,
-                          .is_partial = function_.is_partial,
+
                           .file = sources_.files[own_file_]};
     for (const cfg::BlockId id : graph_.blocks.ids()) {
       BlockDetail block = detail_block(id);
-      for (const InstructionDetail& instruction : block.instructions) {
+      const std::vector<Stretch> stretches = stretches_of(counts, function_, id);
+      for (auto stretch = stretches.begin();
+           const InstructionDetail& instruction : block.instructions) {
+        if (instruction.address == stretch->code.end) ++stretch;
         if (instruction.own_line == 0) continue;
         uint64_t& count = detail.line_counts[instruction.own_line];
-        count = std::max(count, block.count);
+        count = std::max(count, stretch->count);
       }
       detail.blocks.add(std::move(block));
     }
@@ -108,7 +112,9 @@ double BlockDetail::mispredict_ratio() const {
   return support::ratio(mispredicts.value_or(0), count);
 }
 
-std::vector<FunctionDetail> detail_functions(const cfg::Program& program, const Sources& sources,
+std::vector<FunctionDetail> detail_functions(const cfg::Program& program,
+                                             const profile::BinaryCounts& counts,
+                                             const Sources& sources,
                                              std::span<const FunctionHeat> functions) {
   const std::vector<CountedFunction> counted =
       support::parallel_map(functions.size(), [&](size_t index) {
@@ -118,7 +124,7 @@ std::vector<FunctionDetail> detail_functions(const cfg::Program& program, const 
       });
   const dwarf::SourceMap map = sources.map(code_of(program, counted));
   return support::parallel_map(functions.size(), [&](size_t index) {
-    return Detailer(program, map, counted[index]).detail(functions[index]);
+    return Detailer(program, map, counted[index]).detail(functions[index], counts);
   });
 }
 

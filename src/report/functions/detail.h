@@ -51,15 +51,16 @@ struct BlockDetail {
 struct FunctionDetail {
   FunctionHeat heat;
   cfg::Doubt doubt = cfg::Doubt::None;
-  bool is_partial = false;
   support::IdVector<cfg::BlockId, BlockDetail> blocks;
   // Empty without debug information.
   std::string file;
-  // For each line of `file` that has code here, the count of its hottest block.
+  // For each line of `file` that has code here, the count of its hottest instruction.
   std::map<uint32_t, uint64_t> line_counts;
 };
 
-std::vector<FunctionDetail> detail_functions(const cfg::Program& program, const Sources& sources,
+std::vector<FunctionDetail> detail_functions(const cfg::Program& program,
+                                             const profile::BinaryCounts& counts,
+                                             const Sources& sources,
                                              std::span<const FunctionHeat> functions);
 
 // "fall-through", "jump", "table", "unwind".

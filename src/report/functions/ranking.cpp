@@ -55,6 +55,7 @@ void mark_exact(const cfg::Program& program, const profile::BinaryCounts& counts
     // No counter sits in a PLT stub.
     heat.is_exact =
         !has_gaps && !is_partial[heat.id] && program[heat.id].kind != cfg::FunctionKind::PltStub;
+    heat.is_partial = !heat.is_exact;
   }
 }
 

@@ -28,6 +28,8 @@ struct FunctionHeat {
   bool is_hot = false;
   // Every run of its code was counted.
   bool is_exact = false;
+  // The profile is exact, but not here.
+  bool is_partial = false;
 
   // For the function itself, or for a block of it that has `block_count`.
   Status status() const { return counted != nullptr ? Status::Ran : status_of(0); }

@@ -124,8 +124,8 @@ std::vector<FunctionHeat> choose_graphs(const PageRun& run, size_t budget) {
 
 void write_graphs(JsonWriter& json, const PageRun& run, size_t budget) {
   const Report& report = run.report;
-  const std::vector<FunctionDetail> details =
-      detail_functions(report.program, run.sources, choose_graphs(run, budget));
+  const std::vector<FunctionDetail> details = detail_functions(
+      report.program, report.loaded.counts, run.sources, choose_graphs(run, budget));
   SourceText sources;
   json.array([&] {
     for (size_t index = 0; const FunctionDetail& detail : details) {

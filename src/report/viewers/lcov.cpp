@@ -8,6 +8,7 @@
 #include <map>
 
 #include "report/functions/ranking.h"
+#include "report/functions/stretches.h"
 #include "report/sources.h"
 #include "report/viewers/viewers.h"
 #include "support/text.h"
@@ -32,14 +33,17 @@ class Coverage {
   Coverage(const cfg::Program& program, dwarf::SourceMap sources)
       : program_(program), sources_(std::move(sources)) {}
 
-  void add(const FunctionHeat& heat) {
+  void add(const FunctionHeat& heat, const profile::BinaryCounts& counts) {
     const bool is_certain = heat.is_exact;
     copies_.clear();
     if (heat.counted == nullptr) {
       add_code(program_[heat.id].range(), 0);
     } else {
-      for (const cfg::BlockId block : heat.counted->graph.blocks.ids())
-        add_block(*heat.counted, block);
+      for (const cfg::BlockId block : heat.counted->graph.blocks.ids()) {
+        for (const Stretch& stretch : stretches_of(counts, *heat.counted, block)) {
+          add_code(stretch.code, stretch.count);
+        }
+      }
     }
     for (const auto& [copy, count] : copies_) {
       const auto& [scope, file, line] = copy;
@@ -70,23 +74,6 @@ class Coverage {
   static void add_hits(Hits& hits, uint64_t count, bool is_certain) {
     hits.count += count;
     hits.is_certain &= is_certain;
-  }
-
-  // A call may throw or exit. What follows the last one ran only as often as control went on.
-  void add_block(const profile::CountedFunction& function, cfg::BlockId id) {
-    const cfg::Graph& graph = function.graph;
-    const support::AddressRange code = graph.blocks[id].range();
-    uint64_t tail = code.end;
-    for (const isa::Instruction& instruction : graph.instructions_of(id)) {
-      if (instruction.is_call() && !graph.blocks[id].exits) tail = instruction.end();
-    }
-    add_code({code.begin, tail}, function.block_counts[id]);
-    if (tail == code.end) return;
-    uint64_t onward = 0;
-    for (const cfg::EdgeId edge : graph.edges_from(id)) {
-      if (graph.edges[edge].kind != cfg::EdgeKind::Unwind) onward += function.edge_counts[edge];
-    }
-    add_code({tail, code.end}, onward);
   }
 
   void add_code(support::AddressRange range, uint64_t count) {
@@ -161,7 +148,7 @@ std::string lcov_tracefile(const cfg::Program& program, const profile::BinaryCou
   std::vector<support::AddressRange> code = code_of(program, counted);
   for (const FunctionHeat& heat : functions) code.push_back(program[heat.id].range());
   Coverage coverage(program, debug_info.map(std::move(code)));
-  for (const FunctionHeat& heat : functions) coverage.add(heat);
+  for (const FunctionHeat& heat : functions) coverage.add(heat, counts);
 
   std::string tracefile = coverage.tracefile();
   if (tracefile.empty()) {
