@@ -56,7 +56,10 @@ def _library(rng: random.Random) -> Iterator[str]:
                 f" WHERE year > {pick(1500)} GROUP BY author ORDER BY 3 DESC, 1"
             )
             yield f"SELECT count(*), avg(year) FROM book WHERE title LIKE '%{_text(rng, 1)}%'"
-            yield f"SELECT DISTINCT substr(reader, 2, 3) FROM loan WHERE days > {pick(60)} ORDER BY 1"
+            yield (
+                "SELECT DISTINCT substr(reader, 2, 3) FROM loan"
+                f" WHERE days > {pick(60)} ORDER BY 1"
+            )
 
 
 def _shipping(rng: random.Random) -> Iterator[str]:

@@ -85,8 +85,9 @@ uint64_t Estimator::passes_through(std::span<const Sighting> copies) const {
       const cfg::BlockId next = graph.edges[id].to;
       const auto found = std::ranges::lower_bound(copies, next, {}, block_of);
       if (found == copies.end() || found->block != next || heads_loop_[next] != 0) continue;
-      if (found->sign != Sign::Call || callee_of(*found) != callee_of(in_block[0]))
+      if (found->sign != Sign::Call || callee_of(*found) != callee_of(in_block[0])) {
         continued += function_.edge_counts[id];
+      }
     }
   });
   return entered - std::min(entered, continued);
@@ -131,7 +132,7 @@ std::optional<uint64_t> Estimator::count_for_gcc(std::span<const Sighting> seen)
   // With discriminators, these are copies or moved code, and GCC infers the block better by itself.
   if (subject_.options.reader.release > 12) return std::nullopt;
   if (is_one_line_loop(seen)) return most;
-  // Without them, both blocks of `if (failed) return;` get this count. GCC raises a block
+  // Both blocks of `if (failed) return;` get this count. GCC raises a block
   // to fit its other lines and its edges, and never lowers one.
   return least;
 }
