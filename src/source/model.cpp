@@ -70,12 +70,4 @@ void scale(Instance& instance, double factor) {
   });
 }
 
-uint64_t sum_of_counts(const Instance& instance) {
-  uint64_t sum = 0;
-  for_each_instance("", instance, [&](std::string_view, const Instance& part) {
-    for (const auto& [position, tally] : part.positions) sum = saturating_add(sum, tally.count);
-  });
-  return sum;
-}
-
 }  // namespace temper::source

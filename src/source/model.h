@@ -88,8 +88,6 @@ void absorb(Function& sum, Function more);
 void raise(Instance& largest, Instance other);
 // A count that is not 0 stays so.
 void scale(Instance& instance, double factor);
-// The sum of all position counts, inlined ones included.
-uint64_t sum_of_counts(const Instance& instance);
 
 // Calls visit(name, instance) for `root` and then for everything inlined into it.
 template <class MaybeConstInstance, class Visit>
