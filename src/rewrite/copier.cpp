@@ -1,5 +1,6 @@
 #include "rewrite/copier.h"
 
+#include "passes/landing_pads.h"
 #include "profile/flow/graphs.h"
 #include "rewrite/check.h"
 #include "rewrite/obstacles.h"
@@ -60,6 +61,7 @@ Copies copy_functions(const cfg::Program& program, std::vector<profile::CountedF
 
     passes::Function function = passes::make_editable(program, counted);
     treatment.edit(index, function);
+    passes::keep_landing_pads_off_starts(function);
     std::optional<Copy>& copy = result.copies[index] = assemble(function);
     if (!copy) {
       verdict.obstacle = kImmovableUnwindRules;

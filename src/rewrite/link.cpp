@@ -169,15 +169,12 @@ class Linker {
                                const unwind::ExceptionTable& table, const CodePart& part,
                                const Placement& placement, size_t index) {
     const uint64_t begin = placement.parts[index];
-    uint64_t pad_base = begin;
     std::vector<unwind::CallSite> sites;
     for (const CopiedCallSite& site : part.call_sites) {
       const uint64_t pad = site.landing_pad ? placement.address_of(*site.landing_pad) : 0;
-      // An offset of zero means that there is no landing pad.
-      if (pad != 0) pad_base = std::min(pad_base, pad - 1);
       sites.push_back({{begin + site.begin, begin + site.end}, pad, site.action});
     }
-    unwind::write_exception_table(out, base, table, sites, begin, pad_base);
+    unwind::write_exception_table(out, base, table, sites, begin);
   }
 
   void fill_code(Copy& copy, const Placement& placement) {

@@ -115,27 +115,29 @@ std::optional<ExceptionTable> read_exception_table(const elf::Binary& binary, co
 }
 
 void write_exception_table(support::Writer& out, uint64_t base, const ExceptionTable& original,
-                           std::span<const CallSite> call_sites, uint64_t code_begin,
-                           uint64_t pad_base) {
+                           std::span<const CallSite> call_sites, uint64_t code_begin) {
+  // The format lets a table name a lower base for its landing pads, but Rust's older runtimes
+  // misread that field. Signed offsets do the same job.
+  const bool is_signed = std::ranges::any_of(call_sites, [&](const CallSite& site) {
+    return site.landing_pad != 0 && site.landing_pad < code_begin;
+  });
   support::Writer sites;
+  const auto write_offset = [&](uint64_t offset) {
+    is_signed ? sites.u32(offset) : sites.uleb(offset);
+  };
   for (const CallSite& site : call_sites) {
-    sites.uleb(site.code.begin - code_begin);
-    sites.uleb(site.code.size());
-    sites.uleb(site.landing_pad == 0 ? 0 : site.landing_pad - pad_base);
+    write_offset(site.code.begin - code_begin);
+    write_offset(site.code.size());
+    write_offset(site.landing_pad == 0 ? 0 : site.landing_pad - code_begin);
     sites.uleb(site.action);
   }
   support::Writer middle;
-  middle.u8(DW_EH_PE_uleb128);
+  middle.u8(is_signed ? DW_EH_PE_sdata4 : DW_EH_PE_uleb128);
   middle.uleb(sites.size());
   middle.bytes(sites.view());
   middle.bytes(original.actions);
 
-  if (pad_base == code_begin) {
-    out.u8(DW_EH_PE_omit);
-  } else {
-    out.u8(kRelative32);
-    write_pointer(out, kRelative32, base, pad_base);
-  }
+  out.u8(DW_EH_PE_omit);
   out.u8(original.type_encoding);
   if (original.type_encoding != DW_EH_PE_omit) {
     out.uleb(middle.size() + original.types.size() * size_of(original.type_encoding));

@@ -32,9 +32,9 @@ struct ExceptionTable {
 std::optional<ExceptionTable> read_exception_table(const elf::Binary& binary, const Fde& fde);
 
 // Appends a table with the actions and types of `original` and new call sites, for code that starts
-// at `code_begin`. `out` is loaded at `base`. Landing pads may lie anywhere above `pad_base`.
+// at `code_begin`. `out` is loaded at `base`. Landing pads may lie anywhere within 2 GiB,
+// except at `code_begin` itself.
 void write_exception_table(support::Writer& out, uint64_t base, const ExceptionTable& original,
-                           std::span<const CallSite> call_sites, uint64_t code_begin,
-                           uint64_t pad_base);
+                           std::span<const CallSite> call_sites, uint64_t code_begin);
 
 }  // namespace temper::unwind
