@@ -3,11 +3,11 @@
 import shutil
 import subprocess
 
-from bench.timing import Job, evict, interleave, speedup
+from bench.timing import Job, evict, speedup, take_turns
 from bench.tools import TEMPER, run, work_folder
 from bench.workloads.compilers import cc1plus, cc1plus_command
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
     print(f"Timing that file, {ROUNDS} rounds", flush=True)
     evict(original, twin, optimized)
     jobs = {each.name: Job(cc1plus_command(each, "test")) for each in (original, twin, optimized)}
-    costs = interleave(jobs, ROUNDS, warm_up=False)
+    costs = take_turns(jobs, ROUNDS)
     print(
         f"  speedup:                       {speedup(costs[original.name], costs[optimized.name])}"
     )

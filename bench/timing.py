@@ -1,7 +1,9 @@
 """Interleaved timing. Only ratios taken within one run mean anything on a shared machine."""
 
+import math
 import os
 import random
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -78,6 +80,43 @@ def interleave(jobs: Mapping[str, Job], rounds: int, warm_up: bool = True) -> di
     for _ in range(int(os.environ.get("TEMPER_BENCH_ROUNDS", rounds))):
         for name in shuffler.sample(list(jobs), len(jobs)):
             costs[name].append(measure(jobs[name]))
+    return costs
+
+
+def take_turns(jobs: Mapping[str, Job], rounds: int) -> dict[str, list[Cost]]:
+    """Like interleave(), but the jobs of a round share one core in turns of a tenth of a second.
+
+    A shared machine's speed drifts over seconds, so the drift hits every job alike, which cuts the
+    noise severalfold. Each job must be a single process, and only its CPU time is meaningful.
+    """
+    shuffler = random.Random(1)
+    costs: dict[str, list[Cost]] = {name: [] for name in jobs}
+    core = str(max(os.sched_getaffinity(0)))
+    for _ in range(int(os.environ.get("TEMPER_BENCH_ROUNDS", rounds))):
+        waiting = shuffler.sample(list(jobs), len(jobs))
+        children: dict[str, subprocess.Popen[bytes]] = {}
+        while waiting:
+            name = waiting.pop(0)
+            if name not in children:
+                command: list[Word] = ["taskset", "-c", core, *jobs[name].command]
+                environment = {**os.environ, **jobs[name].env}
+                children[name] = subprocess.Popen(
+                    command, env=environment, stdout=subprocess.DEVNULL
+                )
+            child = children[name]
+            os.kill(child.pid, signal.SIGCONT)
+            time.sleep(0.1)
+            os.kill(child.pid, signal.SIGSTOP)
+            _, status, usage = os.wait4(child.pid, os.WUNTRACED)
+            if os.WIFSTOPPED(status):
+                waiting.append(name)
+                continue
+            child.returncode = os.waitstatus_to_exitcode(status)
+            if child.returncode != 0:
+                for other in children.values():
+                    other.kill()
+                raise SystemExit(f"{name} failed with status {child.returncode}")
+            costs[name].append(Cost(usage.ru_utime + usage.ru_stime, math.nan, math.nan))
     return costs
 
 

@@ -19,7 +19,7 @@ test_packages=(
   dwz elfutils gdb libc++-22-dev libc++abi-22-dev mold patchelf systemtap-sdt-dev
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
   chromium chromium-driver python3-selenium
-  golang-go lcov procps
+  golang-go zstd lcov procps
 )
 # shellcheck disable=SC2034
 bench_packages=(

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from bench.timing import Job, cpu, evict, interleave, median, memory, speedup
+from bench.timing import Cost, Job, cpu, evict, interleave, median, memory, speedup, take_turns
 from bench.tools import LLVM, ROOT, TEMPER, run, work_folder
 from bench.workloads import compilers
 
@@ -26,16 +26,16 @@ def report_cost(cc1: Path, folder: Path) -> None:
         print(f"  BOLT's {label} over temper's: {ratio:.1f}x", flush=True)
 
 
-def report_slowdown(title: str, original: Job, others: Mapping[str, Job]) -> None:
-    costs = interleave({"original": original, "A/A": original, **others}, rounds=7, warm_up=False)
-    for name in ["A/A", *others]:
+def report_slowdowns(title: str, costs: Mapping[str, list[Cost]]) -> None:
+    for name in list(costs)[1:]:
         print(f"  {title}, {name}: takes {speedup(costs[name], costs['original'])}", flush=True)
 
 
 def report_cc1(cc1: Path, folder: Path) -> None:
     evict(cc1, folder / "BOLT", folder / "temper")
     jobs = {name: Job(compilers.cc1_command(folder / name, "train")) for name in ("BOLT", "temper")}
-    report_slowdown("cc1", Job(compilers.cc1_command(cc1, "train")), jobs)
+    original = Job(compilers.cc1_command(cc1, "train"))
+    report_slowdowns("cc1", take_turns({"original": original, "A/A": original, **jobs}, rounds=2))
 
 
 def report_threads(folder: Path) -> None:
@@ -43,8 +43,9 @@ def report_threads(folder: Path) -> None:
     run("gcc", "-O2", "-pthread", ROOT / "bench/workloads/threads.c", "-o", plain)
     run(TEMPER, "instrument", plain, "-o", counting)
     for threads in ("0", "1", "2"):
-        jobs = {"temper": Job([counting, threads], cores=2)}
-        report_slowdown(f"sorting on {threads} threads", Job([plain, threads], cores=2), jobs)
+        binaries = {"original": plain, "A/A": plain, "temper": counting}
+        jobs = {name: Job([binary, threads], cores=2) for name, binary in binaries.items()}
+        report_slowdowns(f"sorting on {threads} threads", interleave(jobs, rounds=3, warm_up=False))
 
 
 def main() -> None:

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.timing import Job, cpu, evict, interleave, median, memory, speedup
+from bench.timing import Job, cpu, evict, interleave, median, memory, speedup, take_turns
 from bench.tools import LLVM, TEMPER, Word, run, work_folder
 from bench.workloads import compilers
 from bench.workloads.compilers import Input
 
 BOLT_LAYOUT = ["-reorder-blocks=ext-tsp", "-split-functions", "-split-all-cold"]
 BOLT_WITH_RELOCATIONS = [*BOLT_LAYOUT, "-reorder-functions=cdsort", "-split-eh", "-icf=safe"]
-ROUNDS = 17
+ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def report_speedups(workload: Workload, variants: list[str]) -> None:
     folders = {variant: workload.folder(variant) for variant in ["original", *variants]}
     evict(*(folder / binary.name for folder in folders.values() for binary in workload.binaries))
     jobs = {name: workload.job(folder, "test", "/dev/null") for name, folder in folders.items()}
-    costs = interleave(jobs, ROUNDS)
+    costs = take_turns(jobs, ROUNDS)
     for variant in variants:
         ratio = speedup(costs["original"], costs[variant])
         print(f"  {workload.name:8} {variant:8} {ratio}", flush=True)
@@ -111,7 +111,7 @@ def report_cost() -> None:
     cc1, folder = compilers.cc1("relocations"), work_folder("optimize/cost")
     recording, counts = folder / "perf.data", folder / "counts.fdata"
     training = compilers.cc1_command(cc1, "train")
-    run(TEMPER, "record", "-F", "5000", "-o", recording, "--", *training)
+    run(TEMPER, "record", "--training", "-o", recording, "--", *training)
     run(TEMPER, "export", cc1, "-p", recording, "--format", "bolt", "-o", counts)
     recording.unlink()
     jobs = {
@@ -128,16 +128,17 @@ def report_cost() -> None:
         ),
         "temper": Job([TEMPER, "optimize", cc1, "-p", counts, "-o", folder / "temper"]),
     }
-    costs = interleave(jobs, rounds=3, warm_up=False)
+    costs = interleave(jobs, rounds=1, warm_up=False)
     for name, cost in costs.items():
         print(f"  cost of {name}: {median(cost):.2f} CPU s, {median(cost, memory):.0f} MiB")
     for label, metric in (("CPU time", cpu), ("memory", memory)):
-        print(f"  BOLT's {label} over temper's: {speedup(costs['BOLT'], costs['temper'], metric)}")
+        ratio = speedup(costs["BOLT"], costs["temper"], metric).median
+        print(f"  BOLT's {label} over temper's: {ratio:.1f}x")
 
     variants = {"original": cc1, "BOLT": folder / "bolt", "temper": folder / "temper"}
     evict(*variants.values())
     jobs = {name: Job(compilers.cc1_command(binary, "test")) for name, binary in variants.items()}
-    costs = interleave(jobs, ROUNDS)
+    costs = take_turns(jobs, ROUNDS)
     for name in ("BOLT", "temper"):
         print(f"  speedup from those counts, {name}: {speedup(costs['original'], costs[name])}")
 

@@ -42,8 +42,16 @@ def cc1(variant: Literal["relocations", "symbols", "stripped"]) -> Path:
     libraries = LLVM.parent / "lib"
     archives = sorted(libraries.glob("libclang[A-Z]*.a")) + sorted(libraries.glob("libLLVM*.a"))
     system = run(LLVM / "llvm-config", "--link-static", "--system-libs").split()
-    extra = {"relocations": ["-Wl,--emit-relocs"], "symbols": [], "stripped": ["-s"]}[variant]
-    linker = [f"--ld-path={LLVM / 'ld.lld'}", "-Wl,--gc-sections,--build-id,--as-needed", *extra]
+    extra: dict[str, list[str]] = {
+        "relocations": ["-Wl,--emit-relocs"],
+        "symbols": [],
+        "stripped": ["-s"],
+    }
+    linker = [
+        f"--ld-path={LLVM / 'ld.lld'}",
+        "-Wl,--gc-sections,--build-id,--as-needed",
+        *extra[variant],
+    ]
     run(LLVM / "clang++", "-pie", main, *archives, *linker, *system, "-o", output)
     return output
 
