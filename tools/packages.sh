@@ -20,6 +20,7 @@ test_packages=(
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
   chromium chromium-driver python3-selenium
   golang-go zstd lcov procps
+  busybox-static csmith jq libcsmith-dev luajit musl-tools openssl perl-base rustc zip
 )
 # shellcheck disable=SC2034
 bench_packages=(

@@ -52,6 +52,24 @@ std::vector<uint64_t> computed_addresses(const elf::Binary& binary) {
   return addresses;
 }
 
+// Such code makes addresses by adding 64-bit constants to that of the GOT. It finds the GOT by
+// taking the address of a label, near which a movabs loads the distance from there.
+bool uses_large_model(const elf::Binary& binary, const std::vector<uint64_t>& computed) {
+  constexpr size_t kReach = 128;
+  constexpr size_t kMovabsSize = 10;
+  const auto leads_to_got = [&](uint64_t label) {
+    const support::Bytes code =
+        binary.is_executable(label) ? binary.bytes_from(label) : support::Bytes();
+    for (size_t at = 0; at < kReach && at + kMovabsSize <= code.size(); ++at) {
+      if ((code[at] & 0xfe) != 0x48 || (code[at + 1] & 0xf8) != 0xb8) continue;
+      const elf::Section* section = binary.section_at(label + load<uint64_t>(&code[at + 2]));
+      if (section != nullptr && section->name.starts_with(".got")) return true;
+    }
+    return false;
+  };
+  return std::ranges::any_of(computed, leads_to_got);
+}
+
 // An offset counts from its own place, or from the start of its table, which something refers to.
 void drop_targets_of_offsets(const elf::Binary& binary, std::vector<uint64_t> bases,
                              Candidates& candidates) {
@@ -83,8 +101,10 @@ void move_addresses_to_copies(const cfg::Program& program, std::span<Copy> copie
   if (!binary.is_position_independent()) return;
   Candidates candidates;
   for (Copy& copy : copies) {
-    if (!may_have_prefix(program, copy.function))
-      candidates[program[copy.function].address] = &copy;
+    const uint64_t address = program[copy.function].address;
+    // Without an unwind entry it may be data, or a guess.
+    if (program.frames().find(address) && !may_have_prefix(program, copy.function))
+      candidates[address] = &copy;
   }
   candidates.erase(binary.header().e_entry);
   for (const Elf64_Dyn& entry : elf::read_dynamic(binary)) candidates.erase(entry.d_un.d_ptr);
@@ -92,6 +112,7 @@ void move_addresses_to_copies(const cfg::Program& program, std::span<Copy> copie
     candidates.erase(symbol.address);
 
   std::vector<uint64_t> referenced = computed_addresses(binary);
+  if (uses_large_model(binary, referenced)) return;
   for (const uint64_t address : referenced) candidates.erase(address);
   std::vector<elf::Relocation> pointers;
   elf::for_each_relocation(binary, [&](const elf::Relocation& relocation) {
