@@ -169,6 +169,7 @@ Program::~Program() = default;
 
 const elf::Binary& Program::binary() const { return data_->binary; }
 isa::Arch Program::arch() const { return isa::arch_of(binary().header().e_machine); }
+const std::optional<elf::Binary>& Program::debug_file() const { return data_->debug_file; }
 const unwind::FrameTable& Program::frames() const { return data_->frames; }
 const support::IdVector<FunctionId, Function>& Program::functions() const {
   return data_->functions;

@@ -46,6 +46,7 @@ class Program {
   ~Program();
 
   const elf::Binary& binary() const;
+  const std::optional<elf::Binary>& debug_file() const;
   isa::Arch arch() const;
   const unwind::FrameTable& frames() const;
 

@@ -34,14 +34,6 @@ void claim_what_is_free(Claims& claims, AddressRange range, UnitId unit) {
   }
 }
 
-uint64_t lowest_code_address(const elf::Binary& binary) {
-  uint64_t lowest = UINT64_MAX;
-  for (const elf::Section& section : binary.sections()) {
-    if (section.is_code()) lowest = std::min(lowest, section.sh_addr);
-  }
-  return lowest;
-}
-
 template <class Items, class Key>
 void sort_unless_sorted(Items& items, Key key) {
   if (!std::ranges::is_sorted(items, {}, key)) std::ranges::stable_sort(items, {}, key);

@@ -117,7 +117,8 @@ Abbreviation read_abbreviation(Reader& in, Encoding encoding) {
     const Field field = field_of(name);
     shape.fields |= 1U << static_cast<unsigned>(field);
     const std::optional<uint8_t> size = fixed_size(form, encoding);
-    shape.attributes.push_back({form == DW_FORM_implicit_const ? in.sleb() : 0, form, field, size});
+    shape.attributes.push_back({form == DW_FORM_implicit_const ? in.sleb() : 0, form, field, size,
+                                static_cast<uint16_t>(name)});
     const bool varies = !size || shape.size == Abbreviation::kSizeVaries;
     shape.size = varies ? Abbreviation::kSizeVaries : shape.size + *size;
   }

@@ -64,6 +64,7 @@ struct Abbreviation {
     uint16_t form = 0;
     Field field = Field::Other;
     std::optional<uint8_t> size;  // if the form fixes it
+    uint16_t name = 0;            // DW_AT_*
   };
   static constexpr uint32_t kSizeVaries = UINT32_MAX;
 

@@ -1,9 +1,8 @@
 #include "dwarf/sections.h"
 
-#include <libdeflate.h>
 #include <libelf.h>
-#include <zstd.h>
 
+#include "dwarf/compression.h"
 #include "support/error.h"
 #include "support/parallel.h"
 
@@ -13,11 +12,6 @@ namespace {
 using support::Bytes;
 using support::Reader;
 
-constexpr uint32_t kCompressedByZstd = 2;  // ELFCOMPRESS_ZSTD, which glibc 2.36 lacks
-// Deflate cannot shrink data by more than 1032 to 1; real DWARF gets about 4 to 1 from either
-// codec.
-constexpr uint64_t kMostCompression = 1032;
-
 constexpr std::pair<std::string_view, Bytes Sections::*> kWanted[] = {
     {"info", &Sections::info},         {"abbrev", &Sections::abbrev},
     {"str", &Sections::str},           {"str_offsets", &Sections::str_offsets},
@@ -26,11 +20,8 @@ constexpr std::pair<std::string_view, Bytes Sections::*> kWanted[] = {
     {"rnglists", &Sections::rnglists}, {"cu_index", &Sections::cu_index},
 };
 
-struct StoredSection {
+struct FoundSection : StoredSection {
   Bytes Sections::* slot = nullptr;
-  Bytes data;
-  uint32_t compression = 0;
-  uint64_t full_size = 0;
 };
 
 Bytes Sections::* slot_for(std::string_view name, std::string_view suffix) {
@@ -47,30 +38,15 @@ Bytes Sections::* slot_for(std::string_view name, std::string_view suffix) {
   return nullptr;
 }
 
-void read_compression(StoredSection& section, Reader in, std::string_view name, uint64_t flags) {
-  if ((flags & SHF_COMPRESSED) != 0) {
-    const auto header = in.read<Elf64_Chdr>();
-    section.compression = header.ch_type;
-    section.full_size = header.ch_size;
-  } else if (name.starts_with(".z")) {
-    section.compression = ELFCOMPRESS_ZLIB;
-    section.full_size = __builtin_bswap64(in.seek(4).u64());
-  }
-  section.data = in.bytes(in.remaining());
-  if (section.full_size / kMostCompression > section.data.size()) {
-    in.fail_damaged("a compressed debug section has an impossible size");
-  }
-}
-
 // elf::Binary takes only linked programs, and .dwo and dwz files are objects.
-std::vector<StoredSection> find_sections(Reader in, Bytes image, std::string_view suffix) {
+std::vector<FoundSection> find_sections(Reader in, Bytes image, std::string_view suffix) {
   elf_version(EV_CURRENT);
   char* start = const_cast<char*>(support::as_text(image).data());
   const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(start, image.size()), elf_end);
   size_t names = 0;
   if (!elf || elf_getshdrstrndx(elf.get(), &names) != 0) in.fail_damaged("no ELF sections");
 
-  std::vector<StoredSection> found;
+  std::vector<FoundSection> found;
   for (Elf_Scn* at = nullptr; (at = elf_nextscn(elf.get(), at)) != nullptr;) {
     const Elf64_Shdr* header = elf64_getshdr(at);
     const char* name = header != nullptr ? elf_strptr(elf.get(), names, header->sh_name) : nullptr;
@@ -78,23 +54,11 @@ std::vector<StoredSection> find_sections(Reader in, Bytes image, std::string_vie
     Bytes Sections::* slot = slot_for(name, suffix);
     if (slot == nullptr || header->sh_type == SHT_NOBITS) continue;
     // Type units may have sections of the same name, which come before the main one.
-    std::erase_if(found, [&](const StoredSection& earlier) { return earlier.slot == slot; });
-    read_compression(found.emplace_back(StoredSection{slot}),
-                     in.seek(header->sh_offset).take(header->sh_size), name, header->sh_flags);
+    std::erase_if(found, [&](const FoundSection& earlier) { return earlier.slot == slot; });
+    const Reader stored = in.seek(header->sh_offset).take(header->sh_size);
+    found.push_back({StoredSection::read(stored, name, header->sh_flags), slot});
   }
   return found;
-}
-
-bool expand(const StoredSection& section, uint8_t* to) {
-  const Bytes from = section.data;
-  if (section.compression == kCompressedByZstd) {
-    return ZSTD_decompress(to, section.full_size, from.data(), from.size()) == section.full_size;
-  }
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> codec(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  return section.compression == ELFCOMPRESS_ZLIB &&
-         libdeflate_zlib_decompress(codec.get(), from.data(), from.size(), to, section.full_size,
-                                    nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 }  // namespace
@@ -102,16 +66,13 @@ bool expand(const StoredSection& section, uint8_t* to) {
 DwarfFile::DwarfFile(std::string path, support::MappedFile file, std::string_view suffix)
     : path_(std::move(path)), file_(std::move(file)) {
   const Reader in = reader(file_.bytes());
-  const std::vector<StoredSection> stored = find_sections(in, file_.bytes(), suffix);
+  const std::vector<FoundSection> stored = find_sections(in, file_.bytes(), suffix);
   expanded_.resize(stored.size());
-  for (const StoredSection& section : stored) sections_.*section.slot = section.data;
+  for (const FoundSection& section : stored) sections_.*section.slot = section.data;
   support::parallel_for(stored.size(), [&](size_t index) {
-    const StoredSection& section = stored[index];
-    if (section.compression == 0) return;
-    expanded_[index] = std::make_unique_for_overwrite<uint8_t[]>(section.full_size);
-    if (!expand(section, expanded_[index].get())) {
-      in.fail_damaged("a debug section cannot be decompressed");
-    }
+    const FoundSection& section = stored[index];
+    if (!section.is_compressed()) return;
+    expanded_[index] = section.expand(in);
     sections_.*section.slot = {expanded_[index].get(), section.full_size};
     file_.release(section.data);
   });
@@ -122,6 +83,14 @@ void DwarfFile::release(Bytes part) const {
   const auto offset =
       reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data());
   if (offset < whole.size()) file_.release(part);
+}
+
+uint64_t lowest_code_address(const elf::Binary& binary) {
+  uint64_t lowest = UINT64_MAX;
+  for (const elf::Section& section : binary.sections()) {
+    if (section.is_code()) lowest = std::min(lowest, section.sh_addr);
+  }
+  return lowest;
 }
 
 Extent read_extent(Reader& in) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "elf/binary.h"
 #include "support/mapped_file.h"
 #include "support/reader.h"
 
@@ -32,6 +33,9 @@ class DwarfFile {
   std::vector<std::unique_ptr<uint8_t[]>> expanded_;
   Sections sections_;
 };
+
+// Linkers move the addresses of code that they discard to 0 or just above: below this.
+uint64_t lowest_code_address(const elf::Binary& binary);
 
 // Reads the length that starts a unit or table, and tells whether its offsets take 4 or 8 bytes.
 struct Extent {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "dwarf/address_lists.h"
 #include "support/error.h"
 
 namespace temper::dwarf {
@@ -107,14 +108,9 @@ std::string_view Unit::string(Value value, Bytes holder) const {
   }
 }
 
-uint64_t Unit::indexed_address(uint64_t index) const {
-  const Unit& owner = skeleton();
-  const uint64_t base = owner.root_[Field::AddressesBase].number;
-  return owner.file().reader(owner.sections_.addr).seek(base + index * 8).u64();
-}
-
 uint64_t Unit::address(Value value) const {
-  return !value || value.form == DW_FORM_addr ? value.number : indexed_address(value.number);
+  return !value || value.form == DW_FORM_addr ? value.number
+                                              : indexed_address(*this, value.number).value;
 }
 
 EntryReference Unit::follow(Value value) const {
@@ -140,56 +136,13 @@ EntryReference Unit::follow(Value value) const {
 
 void Unit::read_ranges(const Entry& entry, std::vector<AddressRange>& ranges) const {
   if (const Value list = entry[Field::Ranges]) {
-    if (encoding_.version >= 5) return read_range_list(list, ranges);
-    const uint64_t base =
-        skeleton_ != nullptr ? skeleton_->root_[Field::SplitRangesBase].number : 0;
-    return read_old_range_list(base + list.number, ranges);
+    return read_range_list(*this, list,
+                           [&](const ListItem& item) { ranges.push_back(item.range); });
   }
   const Value high = entry[Field::HighPc];
   if (!entry[Field::LowPc] || !high) return;
   const uint64_t begin = address(entry[Field::LowPc]);
   ranges.push_back({begin, is_address(high) ? address(high) : begin + high.number});
-}
-
-void Unit::read_old_range_list(uint64_t offset, std::vector<AddressRange>& ranges) const {
-  const Unit& owner = skeleton();
-  Reader in = owner.file().reader(owner.sections_.ranges).seek(offset);
-  uint64_t base = owner.address(owner.root_[Field::LowPc]);
-  while (true) {
-    const uint64_t begin = in.u64();
-    const uint64_t end = in.u64();
-    if (begin == 0 && end == 0) return;
-    if (begin == UINT64_MAX) {
-      base = end;
-    } else {
-      ranges.push_back({base + begin, base + end});
-    }
-  }
-}
-
-void Unit::read_range_list(Value value, std::vector<AddressRange>& ranges) const {
-  Reader in = file().reader(sections_.rnglists);
-  if (value.form == DW_FORM_rnglistx) {
-    const uint64_t table = table_base(Field::RangeListsBase, 8);
-    in.seek(table + value.number * encoding_.offset_size);
-    value.number = table + read_offset(in, encoding_.offset_size);
-  }
-  in.seek(value.number);
-  uint64_t base = skeleton().address(skeleton().root_[Field::LowPc]);
-  while (const uint8_t kind = in.u8()) {
-    const auto read_address = [&] {
-      if (kind == DW_RLE_offset_pair) return base + in.uleb();
-      return kind <= DW_RLE_startx_length ? indexed_address(in.uleb()) : in.u64();
-    };
-    if (kind > DW_RLE_start_length) in.fail_damaged("a range list has an unknown kind of entry");
-    const uint64_t begin = read_address();
-    if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx) {
-      base = begin;
-    } else {
-      const bool has_length = kind == DW_RLE_startx_length || kind == DW_RLE_start_length;
-      ranges.push_back({begin, has_length ? begin + in.uleb() : read_address()});
-    }
-  }
 }
 
 }  // namespace temper::dwarf

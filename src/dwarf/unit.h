@@ -60,13 +60,11 @@ class Unit {
   void read_ranges(const Entry& entry, std::vector<support::AddressRange>& ranges) const;
   // The unit that has the line table.
   const Unit& skeleton() const { return skeleton_ != nullptr ? *skeleton_ : *this; }
+  // Where the unit's part of a table of strings or lists starts.
+  uint64_t table_base(Field field, uint64_t header_size) const;
 
  private:
   void read_header(support::Reader& in);
-  uint64_t indexed_address(uint64_t index) const;
-  uint64_t table_base(Field field, uint64_t header_size) const;
-  void read_old_range_list(uint64_t offset, std::vector<support::AddressRange>& ranges) const;
-  void read_range_list(Value value, std::vector<support::AddressRange>& ranges) const;
 
   const UnitList& list_;
   Sections sections_;

@@ -24,11 +24,12 @@ struct Patch {
 };
 
 // From `offset` in a piece of copied code up to the next Origin, the bytes stand for the original's
-// from `distance` past the function's address. Code that temper made up stands for the instruction
-// that it precedes or replaces.
+// from `distance` past the function's address.
 struct Origin {
   uint32_t offset = 0;
   int32_t distance = 0;
+  // Then they all stand for the one instruction there, which they precede or replace.
+  bool is_made_up = false;
 };
 
 // One contiguous piece of a function's copy.
@@ -38,6 +39,8 @@ struct CopiedCode {
   bool is_entry = false;
   support::AddressRange code;
   std::vector<Origin> origins;
+  // In the entry piece, the offset that every call reaches. Some skip what lies before it.
+  uint32_t direct_entry = 0;
 };
 
 // What a rewrite adds to a binary. Each list of sections becomes one segment, in address order.

@@ -37,10 +37,12 @@ class PartEmitter {
     code_.reserve(last.offset + last.body_size + last.jumps[0].size + last.jumps[1].size);
     for (const passes::BlockId id : part.blocks) {
       const passes::Block& block = function_.blocks[id];
-      describe(block.origin(), 0);
+      describe(block.origin(), 0, true);
       x86::write_padding(code_, plan_[id].offset - code_.size());
       for (const passes::Op& op : block.ops) emit_op(op);
-      for (const PlannedJump& jump : plan_[id].used_jumps()) emit_jump(block, jump, plan_[id].part);
+      for (const PlannedJump& jump : plan_[id].used_jumps()) {
+        emit_jump(block, jump, plan_[id].part, &jump == plan_[id].jumps.data());
+      }
     }
     end_call_site();
     part_.code = code_.release();
@@ -57,7 +59,7 @@ class PartEmitter {
  private:
   void emit_op(const passes::Op& op) {
     const isa::Instruction& instruction = op.instruction;
-    describe(instruction.address, op.stack_shift);
+    describe(instruction.address, op.stack_shift, op.new_code != passes::Op::kOriginalBytes);
     if (op.is_lockable) part_.lockable_offsets.push_back(code_.size());
     if (op.link != Link::None) {
       const bool is_address = op.link == Link::Original || op.link == Link::Callee;
@@ -70,8 +72,9 @@ class PartEmitter {
     code_.bytes(function_.bytes_of(op));
   }
 
-  void emit_jump(const passes::Block& block, const PlannedJump& jump, uint16_t own_part) {
-    describe(block.branch.address, 0);
+  void emit_jump(const passes::Block& block, const PlannedJump& jump, uint16_t own_part,
+                 bool is_first) {
+    describe(block.branch.address, 0, !is_first || jump.size != block.branch.length);
     if (jump.condition == x86::kCounterCondition) {
       x86::write_counter_jump(code_, function_.bytes_of({block.branch}));
     } else if (jump.condition) {
@@ -92,8 +95,8 @@ class PartEmitter {
   }
 
   // Gives the code that comes next the unwind rules and call site of the original at `origin`.
-  void describe(uint64_t origin, uint16_t stack_shift) {
-    note_origin(origin);
+  void describe(uint64_t origin, uint16_t stack_shift, bool is_made_up) {
+    note_origin(origin, is_made_up);
     if (!unwinding_.rules) return;
     if (!row_.contains(origin) || stack_shift != stack_shift_) {
       stack_shift_ = stack_shift;
@@ -117,14 +120,15 @@ class PartEmitter {
     part_.call_sites.back().landing_pad = label_of(function_.target_at(site->landing_pad), plan_);
   }
 
-  void note_origin(uint64_t address) {
+  void note_origin(uint64_t address, bool is_made_up) {
     const Origin here{static_cast<uint32_t>(code_.size()),
-                      static_cast<int32_t>(address - function_.graph.blocks.front().address)};
+                      static_cast<int32_t>(address - function_.graph.blocks.front().address),
+                      is_made_up};
     std::vector<Origin>& origins = part_.origins;
     if (!origins.empty() && origins.back().offset == here.offset) origins.pop_back();
-    const bool continues =
-        !origins.empty() && here.offset - origins.back().offset ==
-                                static_cast<uint32_t>(here.distance - origins.back().distance);
+    const bool continues = !origins.empty() && origins.back().is_made_up == is_made_up &&
+                           static_cast<uint32_t>(here.distance - origins.back().distance) ==
+                               (is_made_up ? 0 : here.offset - origins.back().offset);
     if (!continues) origins.push_back(here);
   }
 

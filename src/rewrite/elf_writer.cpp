@@ -1,19 +1,16 @@
 // The output is the original's loaded bytes, patched but in place; then the new segments; then the
-// sections that are not loaded. Section headers are only appended, so every index stays valid.
+// sections that are not loaded.
 
 #include "rewrite/elf_writer.h"
 
-#include <absl/strings/escaping.h>
-#include <md5.h>
-
 #include <algorithm>
-#include <deque>
 
 #include "elf/dynamic.h"
+#include "rewrite/debug/debug_file.h"
+#include "rewrite/debug/descriptions.h"
 #include "rewrite/header_room.h"
+#include "rewrite/identity.h"
 #include "rewrite/symbol_table.h"
-#include "support/error.h"
-#include "support/writer.h"
 
 namespace temper::rewrite {
 namespace {
@@ -25,19 +22,6 @@ constexpr size_t kNewSegments = 4;  // zeros, code, constants, and the unwind se
 // patchelf 0.14 adds headers in place, over whatever follows.
 constexpr size_t kSpareHeaders = 2;
 constexpr uint64_t kMovedAlignment = 64;
-constexpr uint32_t kOriginNoteType = 1;
-constexpr size_t kCopyChunk = 1 << 20;
-
-template <class T>
-Bytes bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof(T)};
-}
-
-// Bytes and where they go in the output.
-struct Piece {
-  uint64_t offset;
-  Bytes bytes;
-};
 
 class ElfWriter {
  public:
@@ -50,37 +34,36 @@ class ElfWriter {
         room_(make_header_room(binary, headers_size_)),
         header_(binary.header()),
         segments_(binary.segments()),
-        sections_(binary.sections().begin(), binary.sections().end()) {
-    constexpr size_t kMostNewSections = 16;
-    if (header_.e_shnum == 0 || sections_.size() + kMostNewSections >= SHN_LORESERVE) {
-      support::fail("{}: has too many sections; link it without --unique or --emit-relocs",
-                    binary.path());
-    }
-    names_.bytes(binary.contents(binary.sections()[header_.e_shstrndx]));
-  }
+        sections_(binary),
+        image_(binary),
+        descriptions_(binary, additions) {}
 
-  uint64_t write(support::OutputFile& file) && {
+  uint64_t write(support::OutputFile& file, const SeparateDebugInfo* separate) && {
     lay_out_original();
     lay_out_new_segments();
     for (const Patch& patch : additions_.patches) overwrite(patch.address, patch.bytes);
     cover_hole_after_headers();
-    replace_build_id();
-    lay_out_unloaded_sections();
+    const Bytes build_id = image_.keep(derive_build_id(binary_, additions_));
+    for (const uint64_t address : build_id_addresses(binary_)) overwrite(address, build_id);
+    describe_copies(separate, build_id);
+    sections_.lay_out(image_, header_);
     lay_out_headers();
-    return emit(file);
+    image_.emit([&](Bytes bytes) { file.write(bytes); });
+    return image_.size();
   }
 
  private:
   void lay_out_original() {
+    uint64_t end = 0;
     for (const Elf64_Phdr& segment : segments_) {
-      if (segment.p_filesz != 0) end_ = std::max(end_, segment.p_offset + segment.p_filesz);
+      if (segment.p_filesz != 0) end = std::max(end, segment.p_offset + segment.p_filesz);
     }
-    pieces_.push_back({room_.prepended, binary_.bytes().first(end_)});
-    end_ = std::max(end_ + room_.prepended, headers_size_);
+    image_.place(room_.prepended, binary_.bytes().first(end));
+    image_.extend_to(headers_size_);
 
     Elf64_Phdr& first = *std::ranges::find(segments_, uint32_t{PT_LOAD}, &Elf64_Phdr::p_type);
     if (room_.prepended != 0) {
-      for (Elf64_Shdr& section : std::span(sections_).subspan(1))
+      for (Elf64_Shdr& section : std::span(sections_.headers()).subspan(1))
         section.sh_offset += room_.prepended;
       for (Elf64_Phdr& segment : segments_) {
         if (segment.p_memsz != 0 && &segment != &first) segment.p_offset += room_.prepended;
@@ -94,7 +77,7 @@ class ElfWriter {
 
   void lay_out_new_segments() {
     const uint64_t base = additions_.code.front().address;
-    const uint64_t base_offset = align_up(end_, kPageSize);
+    const uint64_t base_offset = align_up(image_.size(), kPageSize);
     const auto offset_of = [&](uint64_t address) { return address - base + base_offset; };
     const auto segment = [&](uint32_t type, uint32_t flags, uint64_t begin, uint64_t end) {
       const uint64_t alignment = type == PT_LOAD ? kPageSize : sizeof(uint32_t);
@@ -102,12 +85,12 @@ class ElfWriter {
                         begin, end - begin, end - begin,      alignment};
     };
     if (const support::AddressRange zeroed = additions_.zeroed; zeroed.size() != 0) {
-      sections_.push_back({add_name("", ".bss.temper"), SHT_NOBITS, SHF_ALLOC | SHF_WRITE,
-                           zeroed.begin, base_offset, zeroed.size(), 0, 0, kPageSize});
+      sections_.add(".bss.temper", {0, SHT_NOBITS, SHF_ALLOC | SHF_WRITE, zeroed.begin, base_offset,
+                                    zeroed.size(), 0, 0, kPageSize});
       add_load({PT_LOAD, PF_R | PF_W, base_offset, zeroed.begin, zeroed.begin, 0, zeroed.size(),
                 kPageSize});
     }
-    first_code_section_ = sections_.size();
+    first_code_section_ = sections_.headers().size();
     for (const NewSection& code : additions_.code)
       add_section(code, SHF_EXECINSTR, offset_of(code.address));
     add_load(segment(PT_LOAD, PF_R | PF_X, base, additions_.code.back().end()));
@@ -121,13 +104,15 @@ class ElfWriter {
       std::erase_if(segments_, [](const Elf64_Phdr& old) { return old.p_type == PT_GNU_EH_FRAME; });
       segments_.push_back(segment(PT_GNU_EH_FRAME, PF_R, section.address, end));
     }
+    origin_map_ = {elf::kOriginMapSection, end, 1, elf::encode_origin_map(descriptions_.origins())};
+    add_section(origin_map_, 0, offset_of(end));
+    end = origin_map_.end();
     if (room_.moved.size() != 0) {
       const uint64_t address = end + (room_.moved.begin - end) % kMovedAlignment;
       move_tables(address, offset_of(address));
       end = address + room_.moved.size();
     }
-    if (end != constants) add_load(segment(PT_LOAD, PF_R, constants, end));
-    end_ = offset_of(end);
+    add_load(segment(PT_LOAD, PF_R, constants, end));
   }
 
   void add_load(const Elf64_Phdr& load) {
@@ -136,34 +121,22 @@ class ElfWriter {
     segments_.insert(last.base(), load);
   }
 
-  uint32_t add_name(std::string_view prefix, std::string_view name) {
-    const auto offset = static_cast<uint32_t>(names_.size());
-    names_.bytes(support::as_bytes(prefix));
-    names_.c_string(name);
-    return offset;
-  }
-
   void add_section(const NewSection& section, uint64_t flags, uint64_t offset) {
-    if (const elf::Section* old = binary_.find_section(section.name)) {
-      Elf64_Shdr& renamed = sections_[old - binary_.sections().data()];
-      renamed.sh_name = add_name(".original", section.name);
-      renamed.sh_type = SHT_PROGBITS;
-    }
-    sections_.push_back({.sh_name = add_name("", section.name),
-                         .sh_type = SHT_PROGBITS,
-                         .sh_flags = SHF_ALLOC | flags,
-                         .sh_addr = section.address,
-                         .sh_offset = offset,
-                         .sh_size = section.bytes.size(),
-                         .sh_addralign = section.alignment});
-    pieces_.push_back({offset, section.bytes});
+    sections_.retire(section.name);
+    sections_.add(section.name, {.sh_type = SHT_PROGBITS,
+                                 .sh_flags = SHF_ALLOC | flags,
+                                 .sh_addr = section.address,
+                                 .sh_offset = offset,
+                                 .sh_size = section.bytes.size(),
+                                 .sh_addralign = section.alignment});
+    image_.place(offset, section.bytes);
   }
 
   void move_tables(uint64_t address, uint64_t offset) {
     const support::AddressRange moved = room_.moved;
     moved_offset_ = offset;
-    pieces_.push_back({offset, binary_.bytes_from(moved.begin).first(moved.size())});
-    for (Elf64_Shdr& section : sections_) {
+    image_.place(offset, binary_.bytes_from(moved.begin).first(moved.size()));
+    for (Elf64_Shdr& section : sections_.headers()) {
       if ((section.sh_flags & SHF_ALLOC) == 0 || !moved.contains(section.sh_addr)) continue;
       section.sh_offset = section.sh_addr - moved.begin + offset;
       section.sh_addr += address - moved.begin;
@@ -179,7 +152,7 @@ class ElfWriter {
         entry.d_un.d_ptr += address - moved.begin;
       }
     }
-    overwrite(binary_.find_segment(PT_DYNAMIC)->p_vaddr, keep(bytes_of(dynamic)));
+    overwrite(binary_.find_segment(PT_DYNAMIC)->p_vaddr, image_.keep(bytes_of(dynamic)));
   }
 
   // patchelf 0.14 would move the dynamic section into a hole, where it is not writable.
@@ -187,97 +160,39 @@ class ElfWriter {
     if (binary_.is_position_independent() || room_.moved.size() == 0) return;
     const uint64_t base = binary_.find_segment(PT_LOAD)->p_vaddr;
     if (room_.moved.end <= base + headers_size_) return;
-    sections_.push_back({add_name("", ".unused.temper"), SHT_PROGBITS, SHF_ALLOC,
-                         base + headers_size_, headers_size_,
-                         room_.moved.end - base - headers_size_, 0, 0, 1});
+    sections_.add(".unused.temper",
+                  {0, SHT_PROGBITS, SHF_ALLOC, base + headers_size_, headers_size_,
+                   room_.moved.end - base - headers_size_, 0, 0, 1});
   }
 
   void overwrite(uint64_t address, Bytes bytes) {
     if (room_.moved.contains(address)) {
-      overlays_.push_back({address - room_.moved.begin + moved_offset_, bytes});
+      image_.overlay(address - room_.moved.begin + moved_offset_, bytes);
     } else if (const std::optional<uint64_t> offset = binary_.offset_of(address)) {
-      overlays_.push_back({*offset + room_.prepended, bytes});
+      image_.overlay(*offset + room_.prepended, bytes);
     }
   }
 
-  // Profilers and debuggers cache by build id, so different code must not keep the old one.
-  void replace_build_id() {
-    for (const elf::Section& section : binary_.sections()) {
-      if (section.sh_type != SHT_NOTE || !section.is_loaded()) continue;
-      for (const elf::Note& note : binary_.notes(section)) {
-        if (note.owner != "GNU" || note.type != NT_GNU_BUILD_ID) continue;
-        const uint64_t address =
-            section.sh_addr + (note.data.data() - binary_.contents(section).data());
-        overwrite(address, keep(derive_build_id(note.data)));
-      }
+  void describe_copies(const SeparateDebugInfo* separate, Bytes build_id) {
+    if (separate != nullptr) {
+      const LoadedImage loaded{binary_, segments_, sections_, first_code_section_, build_id};
+      sections_.set_contents(write_debug_file(*separate, loaded, additions_, descriptions_));
+    } else {
+      // The file that it names would pass its checksum, and put breakpoints inside patches.
+      sections_.retire(kDebugLinkSection);
     }
-  }
-
-  std::vector<uint8_t> derive_build_id(Bytes original) const {
-    MD5_CTX hash;
-    MD5Init(&hash);
-    for (const NewSection& code : additions_.code)
-      MD5Update(&hash, code.bytes.data(), code.bytes.size());
-    for (const Patch& patch : additions_.patches)
-      MD5Update(&hash, patch.bytes.data(), patch.bytes.size());
-    std::vector<uint8_t> id;
-    while (id.size() < original.size()) {
-      MD5Update(&hash, original.data(), original.size());
-      MD5_CTX finished = hash;
-      id.resize(id.size() + MD5_DIGEST_LENGTH);
-      MD5Final(&id[id.size() - MD5_DIGEST_LENGTH], &finished);
+    if (binary_.find_section(".symtab") != nullptr) {
+      name_copies(binary_, additions_, first_code_section_, sections_);
+    } else if (separate == nullptr) {
+      name_exported_copies(binary_, additions_, first_code_section_, sections_);
     }
-    id.resize(original.size());
-    return id;
-  }
-
-  void lay_out_unloaded_sections() {
-    const std::vector<elf::Section>& old = binary_.sections();
-    std::vector<std::vector<Bytes>> contents(sections_.size());
-    for (size_t index = 1; index < old.size(); ++index) {
-      // These number the symbols, and describe code that is no longer the code that runs.
-      const bool is_stale = old[index].sh_type == SHT_RELA || old[index].name == ".llvm_addrsig";
-      if (!is_stale) contents[index] = {binary_.contents(old[index])};
-    }
-    const auto table = std::ranges::find(old, uint32_t{SHT_SYMTAB}, &elf::Section::sh_type);
-    if (table != old.end() && table->sh_link != header_.e_shstrndx) {
-      symbols_ = extend_symbol_table(binary_, *table, additions_, first_code_section_);
-      sections_[table - old.begin()].sh_info = symbols_.local_count;
-      contents[table - old.begin()] = {symbols_.symbols};
-      contents[table->sh_link].emplace_back(symbols_.more_names);
-    }
-    sections_.push_back(
-        {.sh_name = add_name("", kOriginNoteSection), .sh_type = SHT_NOTE, .sh_addralign = 4});
-    contents.push_back({keep(origin_note())});
-    contents[header_.e_shstrndx] = {names_.view()};
-
-    for (size_t index = 1; index < sections_.size(); ++index) {
-      Elf64_Shdr& section = sections_[index];
-      if ((section.sh_flags & SHF_ALLOC) != 0 || section.sh_type == SHT_NOBITS) continue;
-      section.sh_offset = end_ =
-          align_up(end_, std::clamp<uint64_t>(section.sh_addralign, 1, kPageSize));
-      for (const Bytes bytes : contents[index]) append(bytes);
-      section.sh_size = end_ - section.sh_offset;
-    }
-  }
-
-  std::vector<uint8_t> origin_note() const {
-    constexpr std::string_view kOwner = "temper";
-    const std::string id = absl::HexStringToBytes(binary_.build_id());
-    support::Writer note;
-    note.write(Elf64_Nhdr{kOwner.size() + 1, static_cast<uint32_t>(id.size()), kOriginNoteType});
-    note.c_string(kOwner);
-    note.align(4);
-    note.bytes(support::as_bytes(id));
-    note.align(4);
-    return note.release();
+    descriptions_.add_to(binary_, sections_);
+    dwarf::SectionContents note{std::string(kOriginNoteSection)};
+    note.append(origin_note(binary_));
+    sections_.set_contents(std::move(note), SHT_NOTE);
   }
 
   void lay_out_headers() {
-    header_.e_shoff = end_ = align_up(end_, alignof(Elf64_Shdr));
-    header_.e_shnum = sections_.size();
-    append(bytes_of(sections_));
-
     header_.e_phoff = sizeof(Elf64_Ehdr);
     header_.e_phnum = segments_.size();
     const uint64_t base =
@@ -292,41 +207,7 @@ class ElfWriter {
     headers.write(header_);
     headers.bytes(bytes_of(segments_));
     headers.align(headers_size_);
-    overlays_.push_back({0, keep(headers.view())});
-  }
-
-  void append(Bytes bytes) {
-    if (!bytes.empty()) pieces_.push_back({end_, bytes});
-    end_ += bytes.size();
-  }
-
-  Bytes keep(Bytes bytes) { return kept_.emplace_back(bytes.begin(), bytes.end()); }
-
-  // Goes through a small buffer, so that neither file is ever resident as a whole.
-  uint64_t emit(support::OutputFile& file) {
-    std::ranges::sort(overlays_, {}, &Piece::offset);
-    std::vector<uint8_t> buffer;
-    std::array<std::span<const Piece>, 2> layers{pieces_, overlays_};
-    for (uint64_t begin = 0; begin < end_; begin += kCopyChunk) {
-      buffer.assign(std::min(kCopyChunk, end_ - begin), 0);
-      for (std::span<const Piece>& layer : layers) fill(buffer, begin, layer);
-      file.write(buffer);
-    }
-    return end_;
-  }
-
-  // Copies what falls in the buffer, and drops the pieces that end there.
-  void fill(std::vector<uint8_t>& buffer, uint64_t begin, std::span<const Piece>& pieces) const {
-    for (; !pieces.empty() && pieces.front().offset < begin + buffer.size();
-         pieces = pieces.subspan(1)) {
-      const Piece& piece = pieces.front();
-      const uint64_t from = std::max(begin, piece.offset);
-      const Bytes rest = piece.bytes.subspan(std::min(from - piece.offset, piece.bytes.size()));
-      const Bytes part = rest.first(std::min(rest.size(), begin + buffer.size() - from));
-      std::ranges::copy(part, &buffer[from - begin]);
-      binary_.file().release(part);
-      if (part.size() < rest.size()) return;
-    }
+    image_.overlay(0, image_.keep(headers.view()));
   }
 
   const elf::Binary& binary_;
@@ -335,15 +216,12 @@ class ElfWriter {
   HeaderRoom room_;
   Elf64_Ehdr header_;
   std::vector<Elf64_Phdr> segments_;
-  std::vector<Elf64_Shdr> sections_;
-  support::Writer names_;
-  SymbolTable symbols_;
+  SectionTable sections_;
+  FileImage image_;
+  Descriptions descriptions_;
+  NewSection origin_map_;
   uint16_t first_code_section_ = 0;
   uint64_t moved_offset_ = 0;
-  uint64_t end_ = 0;
-  std::vector<Piece> pieces_;  // in order
-  std::vector<Piece> overlays_;
-  std::deque<std::vector<uint8_t>> kept_;
 };
 
 }  // namespace
@@ -356,10 +234,10 @@ uint64_t first_free_address(const elf::Binary& binary) {
   return align_up(end, kPageSize);
 }
 
-uint64_t write_elf(const elf::Binary& binary, const Additions& additions,
-                   support::OutputFile& file) {
+uint64_t write_elf(const elf::Binary& binary, const Additions& additions, support::OutputFile& file,
+                   const SeparateDebugInfo* separate) {
   file.set_mode(binary.file().mode_for_copy());
-  return ElfWriter(binary, additions).write(file);
+  return ElfWriter(binary, additions).write(file, separate);
 }
 
 }  // namespace temper::rewrite

@@ -228,7 +228,8 @@ class Linker {
                              .name = names.empty() ? "" : names.front().name,
                              .is_entry = index == 0,
                              .code = {address, address + copy.parts[index].code.size()},
-                             .origins = std::move(copy.parts[index].origins)});
+                             .origins = std::move(copy.parts[index].origins),
+                             .direct_entry = index == 0 ? copy.direct_entry : 0});
     }
   }
 

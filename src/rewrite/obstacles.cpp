@@ -114,7 +114,7 @@ std::optional<std::string_view> reference_obstacle(const cfg::Program& program,
                                                    const References& references) {
   for (const Reference& reference : references.into(code)) {
     if (reference.kind == Kind::Runtime) return "may be a builtin of V8";
-    if (reference.kind == Kind::Hook) return "has a probe or a patchable site";
+    if (reference.kind == Kind::Hook) return "has a patchable site";
     if (reference.kind == Kind::Access) return "is also read as data";
   }
   // An address that is not for a computed goto can only be for comparing with the program counter,

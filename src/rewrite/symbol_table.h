@@ -1,21 +1,18 @@
 #pragma once
 
-#include <vector>
-
-#include "elf/binary.h"
 #include "rewrite/additions.h"
+#include "rewrite/section_table.h"
 
 namespace temper::rewrite {
 
-struct SymbolTable {
-  std::vector<uint8_t> symbols;
-  uint32_t local_count = 0;
-  // Goes after the old names.
-  std::vector<uint8_t> more_names;
-};
+// Gives each copy its original's name, if `file` has a symbol table. `sections`
+// started as that file's, and has the new code sections from `first_code` on.
+void name_copies(const elf::Binary& file, const Additions& additions, uint16_t first_code,
+                 SectionTable& sections);
 
-// `table` with a local symbol for each copy. The new code sections are numbered from `first_code`.
-SymbolTable extend_symbol_table(const elf::Binary& binary, const elf::Section& table,
-                                const Additions& additions, uint16_t first_code);
+// The same for a stripped file, whose functions are known by the names that it exports. It gets a
+// table of those and of their copies.
+void name_exported_copies(const elf::Binary& file, const Additions& additions, uint16_t first_code,
+                          SectionTable& sections);
 
 }  // namespace temper::rewrite

@@ -76,7 +76,6 @@ def test_the_summary_says_what_was_left_alone_and_why(tmp_path):
         "finds_own_address": "calls into its own body",
         "reads_own_constants": "not instructions",
         "has_known_label": "inner address",
-        "has_probe": "probe",
     }.items():
         assert any(function in line and reason in line for line in reasons), (function, reasons)
 

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "rewrite/elf_writer.h"
@@ -49,6 +50,44 @@ std::vector<std::string> describe_obstacles(const cfg::Program& program,
   return lines;
 }
 
+// Writes and commits the binary, and its debug file if the original has one. Returns a line about
+// each.
+std::vector<std::string> write_files(const cfg::Program& program,
+                                     const rewrite::Additions& additions, const std::string& path,
+                                     support::OutputFile& output, Console& console) {
+  namespace fs = std::filesystem;
+  const elf::Binary& binary = program.binary();
+  std::optional<support::OutputFile> debug_output;
+  std::optional<rewrite::SeparateDebugInfo> separate;
+  std::error_code ignored;
+  // Debuggers look beside the file itself, not beside a link to it.
+  const std::string debug_path =
+      (fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored).string() : path) +
+      ".debug";
+  if (program.debug_file() && output.is_regular()) {
+    support::refuse_overwriting(binary.path(), debug_path);
+    if (!fs::equivalent(binary.path(), path, ignored)) {
+      support::refuse_overwriting(program.debug_file()->path(), debug_path);
+    }
+    separate.emplace(rewrite::SeparateDebugInfo{
+        *program.debug_file(), debug_output.emplace(debug_path), fs::path(debug_path).filename()});
+  } else if (program.debug_file()) {
+    console.warn(fmt::format("{}: is not a file, so it gets no debug file", path));
+  }
+
+  const uint64_t size =
+      rewrite::write_elf(binary, additions, output, separate ? &*separate : nullptr);
+  if (debug_output) debug_output->commit();
+  output.commit();
+  std::vector<std::string> lines{fmt::format("Wrote {}: {}, from {}", path,
+                                             support::human_size(size),
+                                             support::human_size(binary.bytes().size()))};
+  if (separate) {
+    lines.push_back(fmt::format("Wrote {}, from {}", debug_path, separate->original.path()));
+  }
+  return lines;
+}
+
 }  // namespace
 
 void deliver(const cfg::Program& program, const rewrite::Result& result, std::string_view headline,
@@ -62,13 +101,10 @@ void deliver(const cfg::Program& program, const rewrite::Result& result, std::st
         binary.path(), obstacles.empty() ? "" : ": left alone ", absl::StrJoin(obstacles, "; "));
   }
   const bool is_a_file = output.is_regular();
-  const uint64_t size = rewrite::write_elf(binary, result.additions, output);
-  output.commit();
-
   std::vector<std::string> lines{std::string(headline)};
   for (const std::string& obstacle : obstacles) lines.push_back("Left alone " + obstacle);
-  lines.push_back(fmt::format("Wrote {}: {}, from {}", path, support::human_size(size),
-                              support::human_size(binary.bytes().size())));
+  std::ranges::move(write_files(program, result.additions, path, output, console),
+                    std::back_inserter(lines));
   for (const std::string& line : lines) {
     // Standard output may be where the binary went.
     is_a_file ? console.print(support::printable(line) + '\n') : console.note(line);

@@ -185,7 +185,7 @@ class DataScanner {
     const elf::Section* probes = binary_.find_section(".note.stapsdt");
     if (probes == nullptr) return;
     for (const elf::Note& probe : binary_.notes(*probes)) {
-      if (probe.type == kProbeNoteType) note(binary_.reader(probe.data).u64(), Kind::Hook);
+      if (probe.type == kProbeNoteType) note(binary_.reader(probe.data).u64(), Kind::Target);
     }
   }
 

@@ -1,0 +1,71 @@
+#include "rewrite/debug/descriptions.h"
+
+#include "dwarf/update/update.h"
+#include "elf/debug_file.h"
+#include "isa/x86/encode.h"
+#include "rewrite/debug/debug_frame.h"
+#include "rewrite/debug/probes.h"
+
+namespace temper::rewrite {
+namespace {
+
+std::vector<elf::CopiedRun> list_runs(const Additions& additions) {
+  std::vector<const CopiedCode*> pieces;
+  size_t count = 0;
+  for (const CopiedCode& piece : additions.copies) {
+    pieces.push_back(&piece);
+    count += piece.origins.size();
+  }
+  std::ranges::stable_sort(pieces, {}, [](const CopiedCode* piece) { return piece->code.begin; });
+
+  std::vector<elf::CopiedRun> runs;
+  runs.reserve(count);
+  for (const CopiedCode* piece : pieces) {
+    const std::vector<Origin>& origins = piece->origins;
+    for (size_t i = 0; i < origins.size(); ++i) {
+      const uint64_t begin = piece->code.begin + origins[i].offset;
+      const uint64_t end =
+          i + 1 < origins.size() ? piece->code.begin + origins[i + 1].offset : piece->code.end;
+      if (begin == end) continue;
+      runs.push_back(
+          {{begin, end}, piece->function + origins[i].distance, origins[i].is_made_up, i == 0});
+    }
+  }
+  return runs;
+}
+
+}  // namespace
+
+Descriptions::Descriptions(const elf::Binary& binary, const Additions& additions)
+    : binary_(binary), additions_(additions), origins_{binary.build_id(), list_runs(additions)} {}
+
+const dwarf::CodeMoves& Descriptions::moves() {
+  if (moves_) return *moves_;
+  absl::flat_hash_map<uint64_t, uint64_t> entries;
+  for (const CopiedCode& piece : additions_.copies) {
+    if (piece.is_entry) entries.emplace(piece.function, piece.code.begin + piece.direct_entry);
+  }
+  std::vector<support::AddressRange> jumps;
+  for (const Patch& patch : additions_.patches) {
+    if (patch.bytes.size() != isa::x86::kJumpSize || patch.bytes[0] == isa::x86::kTrapByte)
+      continue;
+    jumps.push_back({patch.address, patch.address + patch.bytes.size()});
+  }
+  return moves_.emplace(origins_.runs, std::move(entries), std::move(jumps));
+}
+
+void Descriptions::add_to(const elf::Binary& file, SectionTable& sections) {
+  if (elf::has_dwarf(file)) {
+    for (dwarf::SectionContents& contents : dwarf::describe_copies(binary_, file, moves())) {
+      sections.set_contents(std::move(contents));
+    }
+  }
+  if (dwarf::DebugSection frames(file, "frame"); frames.exists()) {
+    sections.set_contents(extend_debug_frame(file, frames, origins_.runs));
+  }
+  if (const elf::Section* probes = file.find_section(kProbeSection)) {
+    sections.set_contents(extend_probes(file, *probes, moves()), SHT_NOTE);
+  }
+}
+
+}  // namespace temper::rewrite
