@@ -2,17 +2,16 @@
 
 #include "cli/profile_reader.h"
 #include "cli/source_profiles.h"
+#include "profile/read_many.h"
 #include "profile/stored/format.h"
 #include "source/files.h"
 #include "support/output_file.h"
+#include "support/text.h"
 
 namespace temper::cli {
 namespace {
 
-struct WeightedFile {
-  std::string path;
-  uint64_t weight = 1;
-};
+using profile::WeightedFile;
 
 WeightedFile parse_weight(const std::string& text) {
   const size_t comma = text.find(',');
@@ -34,6 +33,9 @@ class Merge : public Command {
         .required();
     arguments.add("--weight", &weighted_, "Add PROFILE too, counted N times; repeats")
         .value("N,PROFILE");
+    arguments.add("--skip-bad", &skips_bad_, "Name and leave out profiles that cannot be read");
+    arguments.add("--partial", &is_partial_,
+                  "OUT will be merged again: it may be empty, and needs no function names");
     reader_.declare(arguments);
   }
 
@@ -44,26 +46,50 @@ class Merge : public Command {
       support::refuse_overwriting(binary, output_);
     if (merge_if_for_compilers(files, console)) return 0;
 
-    profile::Profile sum;
-    for (const WeightedFile& file : files) {
-      profile::Profile one = reader_.read(file.path, console);
-      profile::multiply(one, file.weight);
-      profile::add(sum, std::move(one));
+    support::OutputFile output(output_);
+    profile::Profile sum = read(files, console);
+    if (!is_partial_) {
+      reader_.keep_asked_events(sum);
+      if (!sum.has_counts()) {
+        support::fail("{}: there are no counts to merge; 'temper show' says what a profile holds",
+                      files.front().path);
+      }
+      reader_.add_functions(sum, profile::ShapeDetail::Blocks, console);
     }
-    reader_.keep_asked_events(sum);
-    if (!sum.has_counts()) {
-      support::fail("{}: there are no counts to merge; 'temper show' says what a profile holds",
-                    files.front().path);
-    }
-    reader_.add_functions(sum, profile::ShapeDetail::Blocks, console);
-    support::write_atomically(output_, profile::write_stored(sum));
+    output.write(profile::write_stored(sum));
+    output.commit();
     for (const std::string& line : profile::describe_whole(sum.accounting())) console.note(line);
     return 0;
   }
 
  private:
+  profile::Profile read(const std::vector<WeightedFile>& files, Console& console) const {
+    std::vector<elf::Binary> binaries;
+    for (const std::string& path : reader_.named_binaries())
+      binaries.push_back(elf::Binary::open(path));
+    profile::ManyProfiles read =
+        profile::read_many(files, {reader_.read_options(), binaries, skips_bad_}, console);
+
+    for (const std::string& line : read.warnings) console.warn(line);
+    if (read.failures.empty()) return std::move(read.sum);
+    if (!skips_bad_) {
+      support::fail("{}{}", read.failures.front(),
+                    files.size() > 1 ? ", or leave it out with --skip-bad" : "");
+    }
+    for (const std::string& line : read.failures) console.warn("skipped " + line);
+    console.note(fmt::format("Skipped {} of {}", support::with_commas(read.failures.size()),
+                             support::counted(files.size(), "profile")));
+    return std::move(read.sum);
+  }
+
   bool merge_if_for_compilers(const std::vector<WeightedFile>& files, Console& console) const {
-    if (std::ranges::none_of(files, source::is_source_profile, &WeightedFile::path)) return false;
+    const auto found = std::ranges::find_if(files, source::is_source_profile, &WeightedFile::path);
+    if (found == files.end()) return false;
+    if (skips_bad_ || is_partial_) {
+      throw support::UsageError(fmt::format(
+          "{}: --skip-bad and --partial are not for a compiler's profile; leave them out",
+          found->path));
+    }
     std::vector<std::string> paths;
     std::vector<double> weights;
     for (const WeightedFile& file : files) {
@@ -90,6 +116,8 @@ class Merge : public Command {
   std::vector<std::string> inputs_;
   std::vector<std::string> weighted_;
   std::string output_;
+  bool skips_bad_ = false;
+  bool is_partial_ = false;
   ProfileReader reader_{ProfileReader::Purpose::Storing};
 };
 

@@ -41,9 +41,13 @@ std::vector<std::string> ProfileReader::list(const std::string& input, Console& 
   return profile::list_profiles(input, Warnings(console).lines());
 }
 
+profile::ReadOptions ProfileReader::read_options() const {
+  const bool stores = purpose_ == Purpose::Storing;
+  return filter_.applied_to({.simulate_predictor = stores, .refuses_damage = stores});
+}
+
 profile::Profile ProfileReader::read(const std::string& input, Console& console) {
-  const profile::ReadOptions options =
-      filter_.applied_to({.simulate_predictor = purpose_ == Purpose::Storing});
+  const profile::ReadOptions options = read_options();
   Warnings warnings(console);
   return profile::read_profiles(
       {&input, 1}, {options, binaries(), console, warnings.lines(), purpose_ == Purpose::Totals});

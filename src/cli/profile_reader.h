@@ -28,6 +28,7 @@ class ProfileReader {
   std::set<std::string> choose_events(const profile::Profile& profile, Console& console) const;
   void add_functions(profile::Profile& profile, profile::ShapeDetail detail, Console& console);
 
+  profile::ReadOptions read_options() const;
   const std::vector<std::string>& named_binaries() const { return binary_paths_; }
 
  private:

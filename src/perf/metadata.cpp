@@ -110,17 +110,21 @@ FileHeader Metadata::read_header(ByteStream& in) {
   return header;
 }
 
-void Metadata::read_features(ByteStream& in, const FileHeader& header) {
+bool Metadata::read_features(ByteStream& in, const FileHeader& header) {
   uint64_t entry_at = header.data.offset + header.data.size;
   for (unsigned feature = 0; feature <= kFeatureEventDescription; ++feature) {
     if (!has_feature(header, feature)) continue;
     const std::vector<uint8_t> entry = in.peek(entry_at, sizeof(FileSection));
-    if (entry.size() != sizeof(FileSection)) return;
+    if (entry.size() != sizeof(FileSection)) return false;
     entry_at += entry.size();
     if (feature != kFeatureBuildId && feature != kFeatureEventDescription) continue;
     const auto section = support::load<FileSection>(entry.data());
-    read_feature(feature, in.peek(section.offset, std::min(section.size, kMostEventBytes)), *this);
+    const uint64_t size = std::min(section.size, kMostEventBytes);
+    const std::vector<uint8_t> content = in.peek(section.offset, size);
+    read_feature(feature, content, *this);
+    if (content.size() != size) return false;
   }
+  return true;
 }
 
 void Metadata::read_record(Bytes record, std::string_view source) {

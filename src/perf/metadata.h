@@ -23,7 +23,8 @@ struct Metadata {
   // Reads a file's header and events, and leaves `in` at the first record.
   FileHeader read_header(ByteStream& in);
   // Features are optional, so this takes what is there.
-  void read_features(ByteStream& in, const FileHeader& header);
+  // False if the file ends too soon.
+  bool read_features(ByteStream& in, const FileHeader& header);
   // Takes in a record that describes the recording, and ignores any other.
   void read_record(support::Bytes record, std::string_view source);
 

@@ -36,7 +36,7 @@ Recording::Recording(ByteStream bytes, support::Progress& progress)
   std::optional<uint64_t> end;
   if (header_.data.size != 0)
     end = std::max(header_.data.offset + header_.data.size, bytes.position());
-  if (end && bytes.size()) metadata_.read_features(bytes, header_);
+  if (end && bytes.size()) is_damaged_ = !metadata_.read_features(bytes, header_);
   sources_.push_back({RecordStream(std::move(bytes), end)});
   if (has_feature(header_, kFeatureDirectory)) open_thread_files();
 
@@ -112,6 +112,8 @@ void Recording::finish(Source& source) {
   const bool is_finished_file = is_file && header_.data.size != 0;
   const RecordStream::Ending ending = source.stream.ending();
   const std::string offset = support::with_commas(source.stream.offset());
+  is_damaged_ |= ending == RecordStream::Ending::Garbage ||
+                 (ending == RecordStream::Ending::CutShort && is_finished_file);
   if (ending == RecordStream::Ending::Garbage) {
     if (is_finished_file) {
       support::fail("{}: the record at byte {} is damaged; record it again", name_, offset);
@@ -123,7 +125,7 @@ void Recording::finish(Source& source) {
         fmt::format("{}: cut short, as when perf is killed; using the {} bytes that are whole",
                     bytes.name(), offset));
   } else if (is_finished_file && !bytes.size()) {
-    metadata_.read_features(bytes, header_);
+    is_damaged_ = !metadata_.read_features(bytes, header_);
   }
 }
 

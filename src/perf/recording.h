@@ -37,6 +37,8 @@ class Recording {
   // Complete only at the end.
   const Metadata& metadata() const { return metadata_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
+  // Part of what the recorder wrote is missing. A recorder that was killed does not count.
+  bool is_damaged() const { return is_damaged_; }
 
  private:
   struct Source {
@@ -68,6 +70,7 @@ class Recording {
   std::deque<Source> sources_;
   std::vector<Chunk> chunks_;
 
+  bool is_damaged_ = false;
   bool has_rounds_ = false;
   uint64_t last_round_end_ = 0;
   uint64_t settled_ = 0;  // no record still to come is earlier

@@ -15,6 +15,8 @@ struct ReadOptions {
   // These fill BinaryCounts::stacks and ::simulated, and slow reading down.
   bool call_stacks = false;
   bool simulate_predictor = false;
+  // Otherwise the readable part of a truncated recording is used.
+  bool refuses_damage = false;
 };
 
 }  // namespace temper::profile

@@ -40,6 +40,12 @@ Kind kind_of_file(const fs::path& path) {
   return kind_of(start_of(bytes));
 }
 
+// Such a file is read even if its content is unknown, so that damage to its start is an error.
+bool is_named_as_profile(const fs::path& path) {
+  return path.extension() == ".data" || path.extension() == ".temper" ||
+         path.filename().string().starts_with("perf.data");
+}
+
 void list_folder(const fs::path& folder, std::vector<std::string>& files,
                  std::vector<std::string>& warnings) {
   // `perf record --threads` and `--kcore` make a folder that is a single recording.
@@ -53,7 +59,7 @@ void list_folder(const fs::path& folder, std::vector<std::string>& files,
     if (entry.path().filename().string().starts_with('.')) continue;
     if (!entry.is_symlink(failure) && entry.is_directory(failure)) {
       list_folder(entry, files, warnings);
-    } else if (kind_of_file(entry) != Kind::Unknown) {
+    } else if (is_named_as_profile(entry) || kind_of_file(entry) != Kind::Unknown) {
       files.push_back(entry.path());
     } else {
       warnings.push_back(fmt::format("{}: not a profile, so left out", entry.path().string()));

@@ -38,6 +38,11 @@ class Dispatcher {
     return has_more;
   }
 
+  void refuse_damage() const {
+    if (!recording_.is_damaged()) return;
+    support::fail("{}: it is truncated or overwritten in part; copy it again", recording_.name());
+  }
+
   Profile finish(std::span<SampleCounter> counters, std::vector<std::string>& warnings);
 
  private:
@@ -134,6 +139,7 @@ Profile read_recording(perf::ByteStream bytes, const ReadOptions& options,
   support::parallel_for(counters.size(), [&](size_t index) {
     for (Workload work; dispatcher.next(work);) counters[index].count(work, options);
   });
+  if (options.refuses_damage) dispatcher.refuse_damage();
   return dispatcher.finish(counters, warnings);
 }
 
