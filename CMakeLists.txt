@@ -40,6 +40,8 @@ foreach(layer_file IN LISTS layer_files)
   add_subdirectory(${layer_folder})
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(TEMPER_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

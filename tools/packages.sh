@@ -6,6 +6,7 @@ build_packages=(
   libabsl-dev libcapstone-dev libcli11-dev libdw-dev libelf-dev libfmt-dev libprotozero-dev
   libdeflate-dev libmd-dev libtbb-dev libzstd-dev libzydis-dev nlohmann-json3-dev zlib1g-dev
 )
+packaging_packages=(dpkg-dev file)
 demo_packages=(python3 googletest)
 peer_packages=(
   autofdo bolt-22 clang-22 libbolt-22-dev linux-perf lld-22 llvm-22 valgrind
@@ -20,6 +21,7 @@ test_packages=(
   gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
   chromium chromium-driver python3-selenium
   golang-go zstd lcov procps
+  "${packaging_packages[@]}" fish groff-base man-db zsh
   busybox-static csmith jq libcsmith-dev luajit musl-tools openssl perl-base rustc zip
 )
 # shellcheck disable=SC2034

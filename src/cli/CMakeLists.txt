@@ -1,7 +1,7 @@
 # An object library, so that the linker keeps every command's registration.
 temper_layer(cli OBJECT LIBRARIES CLI11::CLI11 nlohmann_json::nlohmann_json)
 temper_link_all_layers(temper_cli)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(main.cpp generate/manual_page.cpp PROPERTIES COMPILE_DEFINITIONS
   TEMPER_VERSION="${PROJECT_VERSION}")
 
 add_executable(temper)

@@ -46,17 +46,21 @@ void bind(CLI::App& app, const Argument& argument) {
 
 }  // namespace
 
+void declare_threads(Arguments& arguments, uint64_t& threads) {
+  arguments.add("-j,--threads", &threads, "Threads to use; the output is the same (default: all)")
+      .value("N");
+}
+
 int parse_and_run(const CommandEntry& entry, std::vector<std::string> words, Console& console) {
   const std::unique_ptr<Command> command = entry.create();
   Arguments arguments;
   command->declare(arguments);
+  uint64_t threads = 0;
+  declare_threads(arguments, threads);
 
   CLI::App app(std::string(entry.summary), fmt::format("temper {}", entry.name));
   for (const Argument& argument : arguments.list) bind(app, argument);
-  unsigned threads = 0;
-  app.add_option("-j,--threads", threads, "Threads to use; the output is the same (default: all)")
-      ->type_name("N")
-      ->check(CLI::Range(1U, kMostThreads).description(""));
+  app.get_option("--threads")->check(CLI::Range(1U, kMostThreads).description(""));
 
   if (arguments.command_line != nullptr) {
     app.footer("The command to run follows \"--\".");

@@ -1,0 +1,10 @@
+# CPack runs this on the staged files, to put them where Debian looks for them.
+if(CPACK_GENERATOR STREQUAL DEB)
+  set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
+  file(RENAME ${share}/doc/temper/LICENSE ${share}/doc/temper/copyright)
+  file(CREATE_LINK copyright ${share}/doc/temper/LICENSE SYMBOLIC)
+  if(EXISTS ${share}/man)
+    file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+    execute_process(COMMAND gzip -9n ${share}/man/man1/temper.1 COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+endif()
