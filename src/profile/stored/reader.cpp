@@ -180,6 +180,8 @@ Profile read_stored(support::Bytes file, const std::string& source) {
                   source);
   }
   if (size > kLargestStoredBody) in.fail_damaged("it claims to hold more than 4 GiB");
+  constexpr uint64_t kMostCompression = ZSTD_BLOCKSIZE_MAX / 4;  // a block takes at least 4 bytes
+  if (size / kMostCompression > packed.size()) in.fail_damaged("its body does not unpack");
   // Left uninitialised, so that memory follows what really unpacks and not what the file claims.
   const auto body = std::make_unique_for_overwrite<uint8_t[]>(size);  // NOLINT(*-avoid-c-arrays)
   if (ZSTD_decompress(body.get(), size, packed.data(), packed.size()) != size) {
