@@ -56,3 +56,16 @@ def test_patchable_entries_stay(tmp_path, nops):
     sample = Sample(("recursion.c",), (), ())
     original = sample.build(tmp_path / "app", f"-fpatchable-function-entry={nops}")
     assert re.search("patchable site: .*descend", stress(original, tmp_path / "shuffled"))
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "-fno-plt", "-mtls-dialect=gnu2", "-ftls-model=initial-exec"]
+)
+def test_thread_locals_of_a_library(tmp_path, flags):
+    sample = Sample(("thread_locals.c",), ("20000000",), ("1000",))
+    library = sample.build(tmp_path / "library.so", f"-shared -fPIC {flags}")
+    host = build(tmp_path / "host", library)
+    stress(library, tmp_path / "shuffled")
+    temper("optimize", library, "-o", tmp_path / "trained", "--", host, *sample.training)
+    for name in ("shuffled", "trained"):
+        assert sample.output(host, env={"LD_PRELOAD": tmp_path / name}) == sample.output(host)

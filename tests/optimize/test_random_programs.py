@@ -14,6 +14,7 @@ CHOICES = [
     ["-pie", "-no-pie -fno-pie"],
     ["", "-s"],
     ["", "", "-fcf-protection", "-fno-asynchronous-unwind-tables"],
+    ["", "-fno-inline"],  # leaves small functions for temper to inline
 ]
 TIMED_OUT = 124
 
@@ -26,10 +27,10 @@ def test_a_random_program(tmp_path, seed):
     flags = " ".join(map(chance.choice, CHOICES)).split()
     # Some programs never end; the next of the seed's series stands in for them.
     for attempt in range(seed * 100, seed * 100 + 100):
-        run("csmith", "--seed", attempt, "--max-funcs", 6, "-o", "random.c", cwd=tmp_path)
+        run("csmith", "--seed", attempt, "--max-funcs", 5, "-o", "random.c", cwd=tmp_path)
         options = ["-w", "-I/usr/include/csmith", f"-B{LLVM}", *flags]
         original = build(tmp_path / "app", tmp_path / "random.c", *options, compiler=compiler)
-        expected = run("timeout", "0.5", original, status=None)
+        expected = run("timeout", "0.2", original, status=None)
         if expected.returncode != TIMED_OUT:
             break
     assert expected.stdout.startswith("checksum")

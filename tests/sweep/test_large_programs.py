@@ -1,26 +1,41 @@
 """Large programs do real work after a rewrite, both shuffled and from a profile.
 
-They take minutes, so they run only when TEMPER_LARGE_PROGRAMS is set, as './dev sweep' does.
+They take over an hour, so they run only when TEMPER_LARGE_PROGRAMS is set, as './dev sweep' does.
+With TEMPER_SOURCE_STEP=N, the compilers build only every Nth source file.
 """
 
 import functools
+import hashlib
+import json
 import os
 import re
+import shlex
 import shutil
+import sys
 import tempfile
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from harness import ROOT, TEMPER, run, temper
+from harness import BUILD, LLVM, ROOT, TEMPER, run, temper
 from rewriting import PROGRAMS, stress
+from sweeping import Sweep, libraries_of, read_commands
 
 __test__ = "TEMPER_LARGE_PROGRAMS" in os.environ
+pytestmark = pytest.mark.timeout(3600)
 
 POSTGRES = Path("/usr/lib/postgresql/15/bin")
+# The language, and the modules written in C, less those that use sockets or take long.
 PYTHON_TESTS = """
-    test_class test_collections test_coroutines test_dict test_exceptions test_float
-    test_generators test_grammar test_json test_list test_long test_math test_patma test_re test_set
-    test_struct test_sys_settrace test_unicode
+    abc array ast augassign baseexception binascii binop bisect bool builtin bytes call class cmath
+    code codeccallbacks collections compare compile complex contains context contextlib copy
+    coroutines csv dataclasses decorators defaultdict deque descr dict dictcomps dictviews dis
+    dynamic enum enumerate except_star exception_group exceptions extcall finalization float format
+    fractions frame fstring funcattrs functools gc generators genericalias genexps grammar hash
+    heapq index int isinstance iter itertools json list listcomps long marshal math memoryio
+    memoryview metaclass module named_expressions opcodes operator ordered_dict patma peepholer pow
+    property pyexpat raise range re richcmp scope set slice sort string strtod struct super symtable
+    syntax sys_setprofile sys_settrace traceback tuple types typing unicode unpack with yield_from
 """.split()
 BALANCES = """
     select
@@ -33,9 +48,10 @@ BALANCES = """
 def rewrite(request):
     def rewrite(binary, output, *training):
         if request.param == "shuffled":
-            stress(binary, output)
+            summary = stress(binary, output)
         else:
-            temper("optimize", binary, "-o", output, "--", *training)
+            summary = temper("optimize", binary, "-o", output, "--", *training).stdout
+        assert "came out wrong" not in summary
         return output
 
     return rewrite
@@ -43,9 +59,12 @@ def rewrite(request):
 
 @functools.cache
 def python_verdicts(python):
+    """Maps each test to its outcome."""
     with tempfile.TemporaryDirectory() as folder:
-        log = run(python, "-B", "-m", "test", *PYTHON_TESTS, cwd=folder, status=None).stdout
-    return log.partition("== Tests result")[2].partition("Total duration")[0]
+        modules = [f"test_{name}" for name in PYTHON_TESTS]
+        run(python, "-m", "test", "--junit-xml=log", *modules, cwd=folder, status=None)
+        cases = ElementTree.parse(Path(folder) / "log").iter("testcase")
+    return {case.get("name"): [part.tag for part in case] for case in cases}
 
 
 def test_python_passes_its_regression_tests(tmp_path, rewrite):
@@ -53,7 +72,9 @@ def test_python_passes_its_regression_tests(tmp_path, rewrite):
     training = "import ast, inspect; ast.dump(ast.parse(inspect.getsource(inspect) * 5))"
     rewritten = rewrite(python, tmp_path / "python", python, "-c", training)
     expected = python_verdicts(python)
-    assert re.search(r"\d\d tests OK", expected)
+    failed = [name for name in expected if {"failure", "error"} & set(expected[name])]
+    print(f"{len(expected)} tests; these fail in the original: {failed}")
+    assert len(expected) > 5000 > len(failed) * 100
     assert python_verdicts(rewritten) == expected
 
 
@@ -72,22 +93,67 @@ def test_node_runs_npm(tmp_path, rewrite):
     assert run(*start, *command).stdout == run(node, *command).stdout
 
 
-def test_cc1plus_gives_the_same_code(tmp_path, rewrite):
-    compiler = run("g++", "-print-prog-name=cc1plus").stdout.strip()
-    run("g++", "-E", PROGRAMS / "exceptions.cpp", "-o", tmp_path / "training.ii")
-    training = [compiler, "-quiet", "-O2", tmp_path / "training.ii", "-o", tmp_path / "training.s"]
-    rewrite(compiler, tmp_path / "cc1plus", *training)
-    for source in ("support/text.cpp", "cfg/tables.cpp"):
-        command = ["g++", "-std=c++20", "-O2", "-S", "-o-", f"-I{ROOT}/src", ROOT / "src" / source]
-        assert run(*command, f"-B{tmp_path}").stdout == run(*command).stdout
+def test_glibc_runs_the_sample_of_the_sweep(tmp_path, rewrite):
+    sweep = Sweep(tmp_path)
+    libc = libraries_of("/usr/bin/sort")["libc.so.6"]
+    script = "for i in $(seq 30); do sort text; grep -ci 'l.*e' text; sh script.sh; done"
+    training = ["env", "-C", tmp_path / "inputs", "LC_ALL=C.UTF-8", "bash", "-c", script]
+    rewritten = rewrite(libc, tmp_path / "libc.so.6", *training)
+    for command in (each for each in read_commands() if each.is_sample):
+        seen = sweep.observe(command, lambda binary: rewritten if binary == libc else binary)
+        assert seen == sweep.observe(command, lambda binary: binary), command
 
 
-def test_temper_rewrites_as_before(tmp_path, rewrite):
-    job = ["optimize", "/usr/bin/perl", "--stress", "1", "-o"]
-    temper(*job, tmp_path / "expected")
-    training = [TEMPER, "optimize", "/usr/bin/bash", "--stress", "2", "-o", tmp_path / "bash"]
-    run(rewrite(TEMPER, tmp_path / "temper", *training), *job, tmp_path / "found")
-    assert (tmp_path / "found").read_bytes() == (tmp_path / "expected").read_bytes()
+@functools.cache
+def objects_of_temper(*compiler):
+    """Maps each source file to a hash of the object that `compiler` makes of it."""
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    entries = [each for each in entries if Path(each["file"]).is_relative_to(ROOT / "src")]
+    entries.sort(key=lambda entry: entry["file"])
+    hashes = {}
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "object"
+        for entry in entries[:: int(os.environ.get("TEMPER_SOURCE_STEP", 1))]:
+            words = shlex.split(entry["command"])
+            flags = [word for word in words if word.startswith(("-I", "-D", "-O", "-std"))]
+            run(*compiler, *flags, "-w", "-c", entry["file"], "-o", output, cwd=entry["directory"])
+            hashes[entry["file"]] = hashlib.md5(output.read_bytes()).hexdigest()
+    print(f"{len(hashes)} of {len(entries)} sources")
+    assert hashes
+    return hashes
+
+
+def training_for(compiler, folder):
+    return [compiler, "-O2", "-c", PROGRAMS / "exceptions.cpp", "-o", folder / "training.o"]
+
+
+def test_cc1plus_builds_the_same_objects(tmp_path, rewrite):
+    def cc1plus(*driver):
+        return Path(run(*driver, "-print-prog-name=cc1plus").stdout.strip())
+
+    rewritten = rewrite(cc1plus("g++"), tmp_path / "cc1plus", *training_for("g++", tmp_path))
+    assert cc1plus("g++", f"-B{tmp_path}") == rewritten
+    assert objects_of_temper("g++", f"-B{tmp_path}") == objects_of_temper("g++")
+
+
+def test_clang_builds_the_same_objects(tmp_path, rewrite):
+    """Debian's clang is a stub, and the compiler is in two libraries."""
+    clang = LLVM / "clang++"
+    for name, library in libraries_of(clang).items():
+        if name.startswith(("libclang-cpp", "libLLVM")):
+            rewrite(library, tmp_path / name, *training_for(clang, tmp_path))
+    start = ["env", f"LD_LIBRARY_PATH={tmp_path}"]
+    assert run(*start, "ldd", clang).stdout.count(str(tmp_path)) == 2
+    assert objects_of_temper(*start, clang) == objects_of_temper(clang)
+
+
+def test_temper_passes_its_quick_tests(tmp_path, rewrite):
+    training = [TEMPER, "optimize", "/usr/bin/perl", "--stress", "2", "-o", tmp_path / "perl"]
+    rewrite(TEMPER, tmp_path / "temper", *training)
+    shutil.copytree(BUILD / "libexec", tmp_path / "libexec", symlinks=True)
+    tests = ["-m", "pytest", "-q", "-m", "not slow", f"--basetemp={tmp_path / 'tests'}"]
+    start = ["env", "-u", "TEMPER_LARGE_PROGRAMS", "-u", "TEMPER_DAMAGED_COPIES", sys.executable]
+    print(run(*start, *tests, cwd=ROOT, env={"TEMPER_BUILD": tmp_path}).stdout[-100:])
 
 
 @pytest.fixture
