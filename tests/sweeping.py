@@ -1,4 +1,4 @@
-"""Rewrites stock Debian programs and their libraries in stress mode, and compares what they do.
+"""Rewrites stock Debian programs and their libraries in four ways, and compares what they do.
 
 Run as a program, it sweeps everything in sweep/commands.txt, or the programs named, and reports.
 """
@@ -6,6 +6,7 @@ Run as a program, it sweeps everything in sweep/commands.txt, or the programs na
 import collections
 import functools
 import hashlib
+import itertools
 import re
 import shlex
 import shutil
@@ -17,7 +18,11 @@ from pathlib import Path
 from harness import ROOT, run, temper
 
 FOLDER = ROOT / "tests/sweep"
-MODES = {"shuffled": ("--stress", 1), "trapped": ("--stress", 2, "--stress-traps")}
+STRESS_MODES = ("shuffled", "trapped")
+# The last is optimised from the counts that the runs of the one before it leave.
+MODES = (*STRESS_MODES, "counting", "trained")
+# Thousands of the "functions" in these are pieces of assembly, or its tables.
+MOSTLY_ASSEMBLY = ("libcrypto.", "libGL")
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,12 @@ class Rewrite:
     left_alone: dict
 
 
+def share_copied(rewrites):
+    copied = sum(each.copied for each in rewrites)
+    total = copied + sum(sum(each.left_alone.values()) for each in rewrites)
+    return f"{copied:,} of {total:,} functions copied ({copied / max(total, 1):.2%})"
+
+
 @functools.cache
 def libraries_of(program):
     """Maps the name under which each library is loaded to its file."""
@@ -67,8 +78,18 @@ class Sweep:
     def __init__(self, folder):
         self.folder = folder
         self.rewrites = {mode: {} for mode in MODES}
+        self.expected = {}
         (folder / "inputs").mkdir()
         run(FOLDER / "inputs.sh", cwd=folder / "inputs")
+
+    def job(self, binary, mode):
+        if mode == "trained":
+            return ["optimize", binary, "-p", f"{self.rewritten(binary, 'counting')}.counts"]
+        return {
+            "shuffled": ["optimize", binary, "--stress", 1],
+            "trapped": ["optimize", binary, "--stress", 2, "--stress-traps"],
+            "counting": ["instrument", binary],
+        }[mode]
 
     def rewritten(self, binary, mode):
         """The binary itself if temper refuses it."""
@@ -76,9 +97,10 @@ class Sweep:
         known = self.rewrites[mode]
         if binary not in known:
             output = self.folder / f"{mode}-{len(known)}"
-            result = temper("optimize", binary, "-o", output, *MODES[mode], status=None)
+            result = temper(*self.job(binary, mode), "-o", output, status=None)
             assert result.returncode in (0, 1), f"temper crashed on {binary}\n{result.stderr}"
-            copied = re.search(r"Shuffled ([\d,]+)", result.stdout)
+            assert "came out wrong" not in result.stdout, f"{binary}: {result.stdout}"
+            copied = re.search(r"(?:Shuffled|Instrumented|Optimised) ([\d,]+)", result.stdout)
             reasons = re.findall(r"Left alone ([\d,]+) \w+, as \w+ (.*?):", result.stdout)
             known[binary] = Rewrite(
                 output if copied else binary,
@@ -119,16 +141,15 @@ class Sweep:
             "files": files,
         }
 
-    def differences(self, command):
-        expected = self.observe(command, lambda binary: binary)
+    def difference(self, command, mode):
+        if command not in self.expected:
+            self.expected[command] = self.observe(command, lambda binary: binary)
+        expected = self.expected[command]
         if expected["status"] != 0:
-            return [f"the original fails: {expected['stderr'][-300:]}"]
-        found = []
-        for mode in MODES:
-            seen = self.observe(command, lambda binary: self.rewritten(binary, mode))
-            if parts := [part for part in expected if seen[part] != expected[part]]:
-                found.append(f"{mode}: {', '.join(parts)} changed (status {seen['status']})")
-        return found
+            return f"the original fails: {expected['stderr'][-300:]}"
+        seen = self.observe(command, lambda binary: self.rewritten(binary, mode))
+        parts = [part for part in expected if seen[part] != expected[part]]
+        return f"{', '.join(parts)} changed (status {seen['status']})" if parts else None
 
     def report(self):
         rewrites = self.rewrites["shuffled"]
@@ -137,12 +158,16 @@ class Sweep:
             (collections.Counter(each.left_alone) for each in rewrites.values()),
             collections.Counter(),
         )
-        copied = sum(each.copied for each in rewrites.values())
         libraries = sum(".so" in path.name for path in rewrites)
         print(f"{len(rewrites) - libraries} programs and {libraries} libraries")
         print(f"{len(refusals)} refused", *refusals, sep="\n  ")
-        total = copied + reasons.total()
-        print(f"{copied:,} of {total:,} functions copied ({copied / total:.2%}); left alone:")
+        for mode, each in self.rewrites.items():
+            print(f"{sum(not rewrite.refusal for rewrite in each.values())} {mode}")
+        compiled = [
+            rewrites[path] for path in rewrites if not path.name.startswith(MOSTLY_ASSEMBLY)
+        ]
+        print(f"{share_copied(compiled)} outside {' and '.join(MOSTLY_ASSEMBLY)}")
+        print(f"{share_copied(rewrites.values())} in all; left alone:")
         for reason, count in reasons.most_common():
             most = max(rewrites, key=lambda path: rewrites[path].left_alone.get(reason, 0))
             share = rewrites[most].left_alone[reason]
@@ -154,13 +179,12 @@ def main(names):
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
         sweep = Sweep(Path(folder))
-        for command in commands:
-            differences = sweep.differences(command)
-            failures += bool(differences)
-            for difference in differences:
-                print(f"{command}: {difference}", flush=True)
+        for mode, command in itertools.product(MODES, commands):
+            if difference := sweep.difference(command, mode):
+                failures += 1
+                print(f"{command}, {mode}: {difference}", flush=True)
         sweep.report()
-    print(f"{failures} of {len(commands)} commands failed")
+    print(f"{failures} failures, in {len(MODES)} runs each of {len(commands)} commands")
     return 1 if failures else 0
 
 

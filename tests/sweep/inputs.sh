@@ -109,4 +109,10 @@ printf 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\n"\n\nmsgid "
   >messages.po
 echo "{\"b\": [$(seq -s, 300)], \"a\": {\"x\": 1.5e3, \"y\": null}}" >data.json
 echo "<list>$(seq -f '<item n="%g">a &amp; b</item>' 99)</list>" >data.xml
+head -c 32768 text >text.even
+echo "digraph { $(sed 's/ / -> /;40q' pairs) 1 -> 9 -> 2 }" >graph.dot
+# The quick sample does without ffmpeg.
+if command -v ffmpeg >/dev/null; then
+  ffmpeg -v error -f lavfi -i testsrc=d=0.4:s=176x144 -f lavfi -i sine=d=0.4 -pix_fmt yuv420p clip.mkv
+fi
 find . -exec touch -d 2020-01-01 {} +
