@@ -1,11 +1,8 @@
 """What `temper record` costs, and how true its traces are."""
 
-import random
 import re
-import statistics
 import struct
 import subprocess
-import time
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,7 +11,7 @@ from pathlib import Path
 
 from bench import timing
 from bench.tools import LLVM, ROOT, TEMPER, Word, run, work_folder
-from bench.workloads import compilers, postgres, sqlite
+from bench.workloads import compilers, sqlite
 from bench.workloads.compiled import CLANG_22, GCC_12, Compiler
 
 RATES: dict[str, list[str]] = {
@@ -49,7 +46,10 @@ def overhead(name: str, command: Sequence[Word], rounds: int) -> None:
 
 
 def overhead_side_by_side(name: str, command: Sequence[Word], rounds: int) -> None:
-    """Runs all variants at once on one core, where a noisy machine slows them alike."""
+    """Runs all variants at once on one core, where a noisy machine slows them alike.
+
+    timing.take_turns() will not do: it stops one process, and a recorded run is several.
+    """
     output = work_folder("record") / "overhead.data"
     jobs = [timing.Job(words) for words in (command, command, recorded(command, [], output))]
     with ThreadPoolExecutor(len(jobs)) as pool:
@@ -126,40 +126,6 @@ def bolt_mismatches(name: str, command: Sequence[Word]) -> None:
             print(f"  {name}: {line}")
 
 
-def transactions(client: Sequence[Word], folder: Path) -> tuple[float, int]:
-    """Runs pgbench; returns its rate, and the 99.9th percentile of latency in microseconds."""
-    report = run(*client, "--log", f"--log-prefix={folder}/latency")
-    assert "failed transactions: 0 " in report, report
-    latencies: list[int] = []
-    for log in folder.glob("latency.*"):
-        latencies += (int(line.split()[2]) for line in log.read_text().splitlines())
-        log.unlink()
-    rate = float(report.partition("tps = ")[2].split()[0])
-    return rate, sorted(latencies)[len(latencies) * 999 // 1000]
-
-
-def attached_to_postgres(rounds: int, each: int) -> None:
-    """Each recorded run is one cycle of attaching and detaching."""
-    results: dict[str, list[tuple[float, int]]] = {"plain": [], "A/A": [], "recorded": []}
-    shuffler = random.Random(1)
-    with postgres.running() as server:
-        recorder: list[Word] = [TEMPER, "record", "--pid", str(server.pid), "-o", "/dev/null"]
-        client = server.pgbench("--select-only", "--client=2", f"--transactions={each}")
-        for _ in range(rounds):
-            for name in shuffler.sample(list(results), len(results)):
-                words = recorder if name == "recorded" else ["sleep", "1000"]
-                with subprocess.Popen(words, stderr=subprocess.DEVNULL) as beside:
-                    time.sleep(0.05)
-                    results[name].append(transactions(client, server.folder))
-                    beside.terminate()
-                assert name != "recorded" or beside.returncode == 0
-    print(f"  PostgreSQL under pgbench, {rounds} rounds of {2 * each:,} transactions:")
-    for name, runs in results.items():
-        rate = timing.summarize([a[0] / b[0] for a, b in zip(runs, results["plain"])])
-        slowest = statistics.median(latency for _, latency in runs)
-        print(f"    {name:<11}throughput {rate}, 99.9th percentile {slowest:.0f} us")
-
-
 def repeated(command: Sequence[Word], times: int) -> list[Word]:
     return ["sh", "-c", f'for i in $(seq {times}); do "$@"; done', "sh", *command]
 
@@ -180,8 +146,6 @@ def main() -> None:
     overhead_side_by_side("/bin/true, 3,000 times", repeated(["/bin/true"], 3000), rounds=2)
     overhead("SQLite", database, rounds=5)
     overhead("cc1plus", cc1plus, rounds=5)
-    attached_to_postgres(rounds=100, each=4000)
-    attached_to_postgres(rounds=7, each=80_000)
     accuracy("SQLite", database)
     accuracy("cc1plus", cc1plus)
     # BOLT ignores the functions that GCC splits in two, and counts their traces as mismatching.

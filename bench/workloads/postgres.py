@@ -25,6 +25,9 @@ class Server:
     def pgbench(self, *flags: str) -> list[Word]:
         return [PROGRAMS / "pgbench", "-h", self.folder, "-U", "bench", *flags, "postgres"]
 
+    def query(self, sql: str) -> str:
+        return run(PROGRAMS / "psql", "-h", self.folder, "-U", "bench", "-XAtc", sql, "postgres")
+
 
 @contextmanager
 def running(program: Path = PROGRAMS / "postgres") -> Iterator[Server]:

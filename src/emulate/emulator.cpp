@@ -70,8 +70,8 @@ class Emulator::Engine {
  public:
   Engine() { catch_faults(); }
 
-  Ending run(Process& process, const Registers& registers, size_t limit,
-             std::vector<Branch>& trace) {
+  Ending run(Process& process, const Registers& registers, size_t limit, std::vector<Branch>& trace,
+             Deadline deadline) {
     memory_.reset(process);
     linker_.begin_trace(process);
     load(registers);
@@ -79,7 +79,7 @@ class Emulator::Engine {
       const size_t part = std::min(limit, kLogSize);
       machine_->branches_left = part;
       resume_at(linker_.block_at(address));
-      const Ending ending = run_catching_faults();
+      const Ending ending = run_catching_faults(deadline);
       read_log(part, trace);
       if (ending != Ending::Complete) return ending;
       limit -= part;
@@ -101,13 +101,15 @@ class Emulator::Engine {
     *machine_->resume_stack = reinterpret_cast<uint64_t>(block);
   }
 
-  Ending run_catching_faults() {
+  Ending run_catching_faults(Deadline deadline) {
     if (sigsetjmp(fault_exit, 0) != 0) return Ending::Fault;
     while (true) {
       in_translated_code = 1;
       linker_.routines().enter();
       in_translated_code = 0;
       if (machine_->request.need == Need::End) return machine_->request.ending;
+      if (deadline != Deadline::max() && Deadline::clock::now() > deadline)
+        return Ending::OutOfTime;
       if (!serve(machine_->request)) return Ending::Fault;
     }
   }
@@ -149,8 +151,8 @@ Emulator::Emulator() : engine_(std::make_unique<Engine>()) {}
 Emulator::~Emulator() = default;
 
 Ending Emulator::run(Process& process, const Registers& registers, size_t limit,
-                     std::vector<Branch>& trace) {
-  return engine_->run(process, registers, limit, trace);
+                     std::vector<Branch>& trace, Deadline deadline) {
+  return engine_->run(process, registers, limit, trace, deadline);
 }
 
 void Emulator::forget_code() { engine_->forget_code(); }

@@ -3,6 +3,7 @@
 // Runs a stopped x86-64 thread forward without touching it, to learn which branches it will take.
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -46,7 +47,10 @@ enum class Ending : uint8_t {
   SystemCall,
   Unsupported,  // an instruction whose result cannot be foreseen
   Fault,        // the thread is about to get a signal, or to use memory that we cannot copy
+  OutOfTime,
 };
+
+using Deadline = std::chrono::steady_clock::time_point;
 
 // Keeps the code it has translated, so use one for each program. A process that uses emulators
 // gives them its SIGSEGV, SIGBUS, SIGFPE and SIGILL handlers, and must run them on one thread, with
@@ -57,9 +61,10 @@ class Emulator {
   Emulator();
   ~Emulator();
 
-  // Appends the next taken branches to `trace`, oldest first, `limit` of them at most.
-  Ending run(Process& process, const Registers& registers, size_t limit,
-             std::vector<Branch>& trace);
+  // Appends the next taken branches to `trace`, oldest first, `limit` of them at most. The
+  // deadline is checked before each slow step, such as translating a block or copying a page.
+  Ending run(Process& process, const Registers& registers, size_t limit, std::vector<Branch>& trace,
+             Deadline deadline = Deadline::max());
   void forget_code();
 
  private:

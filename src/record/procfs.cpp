@@ -148,12 +148,14 @@ bool has_live_thread(pid_t pid) {
   return is_alive(pid) || std::ranges::any_of(numbered_entries(proc_path(pid, "task")), is_alive);
 }
 
-std::vector<pid_t> threads_under(pid_t pid) {
+std::vector<pid_t> ProcessTree::threads_under(pid_t pid) {
   // Not every kernel has /proc/PID/task/TID/children.
   std::map<pid_t, std::vector<pid_t>> children;
   for (const pid_t other : numbered_entries("/proc")) {
-    const std::optional<TaskStatus> status = read_status(other);
-    if (status && other != getpid()) children[status->parent].push_back(other);
+    const auto [parent, is_new] = parents_.try_emplace(other);
+    if (is_new && other != getpid())
+      parent->second = read_status(other).value_or(TaskStatus{}).parent;
+    children[parent->second].push_back(other);
   }
   std::vector<pid_t> processes = {pid};
   std::vector<pid_t> threads;

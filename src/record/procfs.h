@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -44,8 +45,16 @@ bool is_runnable(pid_t tid);
 // In nanoseconds; exact only while the thread is not running, and 0 if the kernel does not say.
 uint64_t read_cpu_time(pid_t tid);
 bool has_live_thread(pid_t pid);
-// The threads of a process and of all its descendants, bar this process; parents come first.
-std::vector<pid_t> threads_under(pid_t pid);
+
+// Remembers each process's parent, so that a second look, just after the first, is cheap.
+class ProcessTree {
+ public:
+  // The threads of a process and of all its descendants, bar this process; parents come first.
+  std::vector<pid_t> threads_under(pid_t pid);
+
+ private:
+  std::map<pid_t, pid_t> parents_;
+};
 
 std::vector<perf::CodeMapping> read_code_mappings(pid_t tid);
 // Whether those are still the ones. This takes a tenth of the time, but before Linux 6.11 the

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import statistics
 import subprocess
 import time
 
@@ -51,6 +52,21 @@ def test_records_a_process_and_its_children(server, data, mode):
     assert {("scenes", "work"), ("scenes", "work_in_child")} <= set(places(data))
     assert is_free(server) and status_of(server.pid, "State") == "R"
     assert interruptions(server) == 0
+
+
+@pytest.mark.slow
+def test_at_the_default_rate_clocks_run_in_shifts(server, data):
+    command = [TEMPER, "record", "--mode", "lookahead", "--pid", str(server.pid), "-o", data]
+    with subprocess.Popen([*command, "--duration", "4"]) as process:
+        recorder = wait_until(lambda: int(status_of(server.pid, "TracerPid")))
+        descriptors = []
+        for _ in range(400):
+            descriptors.append(len(os.listdir(f"/proc/{recorder}/fd")))
+            time.sleep(0.005)
+    resting = statistics.median(descriptors)
+    assert any(count >= resting + 2 for count in descriptors)  # a clock for each process
+    assert process.returncode == 0 and is_free(server) and interruptions(server) == 0
+    assert {("scenes", "work"), ("scenes", "work_in_child")} <= set(places(data))
 
 
 def test_interrupt_completes_the_recording(server, data):

@@ -59,5 +59,19 @@ RC_GTEST_PROP(Emulator, ConfinesAnyCode, (uint32_t seed)) {
   RC_ASSERT(trace.size() == 2U && trace[1].from == kCode + 2 && trace[1].to == kCode);
 }
 
+TEST(Emulator, EndsATraceAtItsDeadline) {
+  Echo process;
+  // Jumps to the next instruction, each of which has yet to be translated.
+  for (size_t at = 0; at < kPageSize; at += 2) process.page[at] = 0xeb;
+  const Registers registers{.ip = kCode};
+  std::vector<Branch> whole;
+  std::vector<Branch> cut;
+  EXPECT_EQ(emulator().run(process, registers, 10'000, cut, Deadline::min()), Ending::OutOfTime);
+  EXPECT_EQ(emulator().run(process, registers, 10'000, whole), Ending::Complete);
+  ASSERT_LT(cut.size(), whole.size());
+  EXPECT_TRUE(std::ranges::equal(cut, std::span(whole).first(cut.size()), {}, &Branch::from,
+                                 &Branch::from));
+}
+
 }  // namespace
 }  // namespace temper::emulate

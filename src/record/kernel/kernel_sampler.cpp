@@ -78,7 +78,7 @@ class KernelSampler : public Sampler {
       : transcriber_(output, event) {
     int error = 0;
     for (const pid_t tid :
-         subject.is_running ? threads_under(subject.pid) : std::vector{subject.pid}) {
+         subject.is_running ? ProcessTree().threads_under(subject.pid) : std::vector{subject.pid}) {
       // Threads may have ended, and processors may be offline or of another kind.
       for (int cpu = 0; cpu < get_nprocs_conf(); ++cpu) {
         if (!watch(event, tid, cpu)) error = errno;

@@ -31,7 +31,11 @@ TraceTaker::TraceTaker(const Options& options, uint64_t period, support::OutputF
 
 void TraceTaker::note_thread(pid_t tid, const TaskStatus& status, bool is_new) {
   const pid_t parent = tid == status.pid ? status.parent : status.pid;
-  if (is_new) writer_.fork(origin_now(status.pid, tid), parent, parent);
+  if (is_new) {
+    writer_.fork(origin_now(status.pid, tid), parent, parent);
+  } else {
+    processes_[status.pid].ran_before_recording = true;
+  }
   writer_.name(origin_now(status.pid, tid), status.name, false);
 }
 
@@ -42,25 +46,37 @@ void TraceTaker::note_exec(pid_t pid, const TaskStatus& status) {
 
 void TraceTaker::note_process_end(pid_t pid) { processes_.erase(pid); }
 
-TraceTaker::Taken TraceTaker::take(pid_t pid, const StoppedThread& thread, size_t length) {
-  met_32_bit_code_ |= thread.is_32_bit();
-  if (!thread.is_64_bit()) return {};
-  const pid_t tid = thread.tid();
-  const auto [entry, is_new] = processes_.try_emplace(pid);
-  Process& process = entry->second;
-  if (is_new) process.program = FileVersion::of(proc_path(tid, "exe"));
-
+void TraceTaker::note_mappings(pid_t pid, pid_t tid, Process& process) {
+  if (process.space.code().empty()) process.program = FileVersion::of(proc_path(tid, "exe"));
   for (const Code& code : process.space.refresh(tid)) {
     const std::string& build_id = build_ids_.of(reachable_path(tid, code.mapping));
     writer_.mapping(origin_now(pid, tid), code.mapping, build_id);
     process.has_focus |= !focus_ || code.file.is_same_file(*focus_) ||
                          (!build_id.empty() && build_id == focus_build_id_);
   }
+}
+
+TraceTaker::Taken TraceTaker::take(pid_t pid, const StoppedThread& thread, size_t length,
+                                   std::optional<uint64_t> time_limit) {
+  met_32_bit_code_ |= thread.is_32_bit();
+  if (!thread.is_64_bit()) return {};
+  const pid_t tid = thread.tid();
+  Process& process = processes_[pid];
+  // Identifying a server's libraries takes milliseconds, and can be done while it runs. A new
+  // process has to wait, as it may not live until its next sample.
+  if (std::exchange(process.ran_before_recording, false) && time_limit) {
+    mappings_owed_ = origin_now(pid, tid);
+    return {};
+  }
+  note_mappings(pid, tid, process);
   if (!process.has_focus || !thread.read_registers(registers_)) return {};
 
   origin_ = origin_now(pid, tid);
   emulate::Emulator& emulator = emulators_.emulator_for(process.program, process.space);
-  const emulate::Ending ending = emulator.run(process.space, registers_, length, trace_);
+  const emulate::Deadline deadline =
+      time_limit ? emulate::Deadline::clock::now() + std::chrono::nanoseconds(*time_limit)
+                 : emulate::Deadline::max();
+  const emulate::Ending ending = emulator.run(process.space, registers_, length, trace_, deadline);
   ++endings_[static_cast<size_t>(ending)];
   return {trace_.size(), ending == emulate::Ending::SystemCall};
 }
@@ -68,6 +84,10 @@ TraceTaker::Taken TraceTaker::take(pid_t pid, const StoppedThread& thread, size_
 // A trace too long for one sample is cut into several that share no branch. Readers then count
 // every branch once, and miss only the straight run at each cut: one in 2,720.
 void TraceTaker::write_trace(uint64_t period) {
+  if (const std::optional<perf::Origin> owed = std::exchange(mappings_owed_, std::nullopt)) {
+    const auto pid = static_cast<pid_t>(owed->pid);
+    note_mappings(pid, static_cast<pid_t>(owed->tid), processes_[pid]);
+  }
   for (std::span<const emulate::Branch> rest = trace_; !rest.empty();) {
     const auto part = rest.first(std::min(rest.size(), perf::RecordingWriter::kLongestStack));
     rest = rest.subspan(part.size());

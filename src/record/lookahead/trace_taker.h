@@ -25,7 +25,9 @@ class TraceTaker {
   void note_process_end(pid_t pid);
 
   // The trace is held until write_trace(), so that the thread need not wait for that.
-  Taken take(pid_t pid, const StoppedThread& thread, size_t length);
+  // `time_limit` is in nanoseconds.
+  Taken take(pid_t pid, const StoppedThread& thread, size_t length,
+             std::optional<uint64_t> time_limit);
   void write_trace(uint64_t period);
   void finish(Outcome& outcome);
 
@@ -34,7 +36,10 @@ class TraceTaker {
     FileVersion program;
     AddressSpace space;
     bool has_focus = false;
+    bool ran_before_recording = false;
   };
+
+  void note_mappings(pid_t pid, pid_t tid, Process& process);
 
   perf::RecordingWriter writer_;
   size_t trace_length_;
@@ -44,13 +49,14 @@ class TraceTaker {
   EmulatorPool emulators_;
   absl::flat_hash_map<pid_t, Process> processes_;
 
+  std::optional<perf::Origin> mappings_owed_;
   emulate::Registers registers_;
   perf::Origin origin_;
   std::vector<emulate::Branch> trace_;
   std::vector<perf::BranchEntry> stack_;
   uint64_t samples_ = 0;
   uint64_t branches_ = 0;
-  std::array<uint64_t, 4> endings_{};  // by emulate::Ending
+  std::array<uint64_t, 5> endings_{};  // by emulate::Ending
   bool met_32_bit_code_ = false;
 };
 

@@ -19,8 +19,10 @@ void Tracee::set_job_stopped(bool is_stopped) {
   if (std::exchange(is_job_stopped, is_stopped) != is_stopped && guard) guard->arm(!is_stopped);
 }
 
-Tracees::Tracees() {
-  if (!open_event(user_clock(0), 0, -1)) why_wall_clock_ = explain_refusal(errno);
+Tracees::Tracees(bool clocks_run_in_shifts) {
+  if (clocks_run_in_shifts) shifts_.emplace();
+  own_clock_ = open_event(user_clock(0), 0, -1);
+  if (!own_clock_) why_wall_clock_ = explain_refusal(errno);
 }
 
 Tracee* Tracees::find(pid_t tid) {
@@ -47,17 +49,40 @@ void Tracees::start_clock(Tracee& thread, uint64_t interval) {
   thread.stop_clock();
   if (is_leaving_ || thread.is_released) return;
   if (!why_wall_clock_.empty()) return thread.wall_clock.restart(thread.tid, interval);
-  thread.clock = StopClock(thread.tid, interval, *thread.guard);
+  if (shifts_ && !shifts_->is_on()) return;
+  thread.clock = StopClock(thread.tid, clock_interval(interval), *thread.guard);
   if (!thread.clock && errno != ESRCH) why_unclocked_ = explain_refusal(errno);
 }
 
 void Tracees::restart_clock(Tracee& thread, uint64_t interval) {
-  thread.clock ? thread.clock.restart(interval) : start_clock(thread, interval);
+  thread.clock ? thread.clock.restart(clock_interval(interval)) : start_clock(thread, interval);
+}
+
+uint64_t Tracees::clock_interval(uint64_t interval) const {
+  return shifts_ ? 1 + interval / ClockShifts::kSpeedUp : interval;
+}
+
+uint64_t Tracees::tend_clocks(Pace& pace) {
+  if (!why_wall_clock_.empty()) return interrupt_due_threads();
+  return shifts_ ? change_shifts(pace) : UINT32_MAX;
+}
+
+uint64_t Tracees::change_shifts(Pace& pace) {
+  const uint64_t time = now();
+  if (shifts_->advance(time, threads_.size())) {
+    for (auto& [tid, thread] : threads_) {
+      if (shifts_->is_on()) {
+        start_clock(thread, pace.first_interval());
+      } else {
+        thread.clock = {};
+      }
+    }
+  }
+  return shifts_->next_change() - time;
 }
 
 uint64_t Tracees::interrupt_due_threads() {
   uint64_t wait = UINT32_MAX;
-  if (why_wall_clock_.empty()) return wait;
   const uint64_t time = now();
   for (auto& [tid, thread] : threads_) {
     if (thread.is_interrupted) continue;

@@ -55,8 +55,9 @@ class Tracer : public Sampler {
   Tracer(Subject subject, const Options& options, support::OutputFile& output)
       : subject_(subject),
         trace_length_(options.trace_length),
-        pace_(options),
+        pace_(options, subject.is_running),
         traces_(options, pace_.period(), output),
+        tracees_(pace_.spares_server()),
         is_started_(subject.is_running) {
     // A process lives on when its first thread ends, and that thread cannot be traced.
     if (is_alive(subject.pid) && !seize(subject.pid)) fail_to_trace(subject.pid, errno);
@@ -68,7 +69,7 @@ class Tracer : public Sampler {
     if (subject_.is_running) seize_all_under(subject_.pid);
     std::array<pollfd, 2> waits = {{{stop, POLLIN}, {children_.get(), POLLIN}}};
     while (waits[0].revents == 0) {
-      const uint64_t wait = tracees_.interrupt_due_threads();
+      const uint64_t wait = tracees_.tend_clocks(pace_);
       const timespec timeout{static_cast<time_t>(wait / kSecond),
                              static_cast<long>(wait % kSecond)};
       ppoll(waits.data(), waits.size(), &timeout, nullptr);
@@ -97,9 +98,10 @@ class Tracer : public Sampler {
 
   // A thread that is not yet seized may start others, so look until there is nothing new.
   void seize_all_under(pid_t pid) {
+    ProcessTree tree;
     for (bool found = true; found;) {
       found = false;
-      for (const pid_t tid : threads_under(pid)) {
+      for (const pid_t tid : tree.threads_under(pid)) {
         found |= tracees_.find(tid) == nullptr && seize(tid);
         handle_stops();
       }
@@ -226,18 +228,20 @@ class Tracer : public Sampler {
     pace_.count_sample();
     tracees_.restart_clock(thread, pace_.next_interval());
     thread.branches_owed = owed;
+    thread.sample_cost = 0;
     take_trace(thread, stopped);
     tracees_.resume(thread);
   }
 
   void take_trace(Tracee& thread, const StoppedThread& stopped) {
     const uint64_t length = std::exchange(thread.branches_owed, 0);
-    const TraceTaker::Taken taken = traces_.take(thread.pid, stopped, length);
-    if (taken.reached_system_call) {
+    const TraceTaker::Taken taken =
+        traces_.take(thread.pid, stopped, length, pace_.time_left(thread.sample_cost));
+    thread.sample_cost += pace_.count_stop(own_cpu_time() - stopped_at_, taken.branches);
+    if (taken.reached_system_call && pace_.time_left(thread.sample_cost) != 0) {
       const uint64_t used = std::max({taken.branches, kShortestPart, trace_length_ / kMostParts});
       thread.branches_owed = length - std::min(length, used);
     }
-    pace_.count_stop(own_cpu_time() - stopped_at_, taken.branches);
   }
 
   void let_go() {
