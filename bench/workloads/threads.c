@@ -8,8 +8,8 @@ enum { kCount = 1 << 20, kMostThreads = 64 };
 static void sort(unsigned* numbers, long count) {
   if (count < 2) return;
   const unsigned pivot = numbers[count / 2];
-  long low = 0;
-  for (long high = count - 1; low <= high;) {
+  long low = 0, high = count - 1;
+  while (low <= high) {
     while (numbers[low] < pivot) low++;
     while (numbers[high] > pivot) high--;
     if (low > high) break;
@@ -17,7 +17,7 @@ static void sort(unsigned* numbers, long count) {
     numbers[low++] = numbers[high];
     numbers[high--] = swapped;
   }
-  sort(numbers, low);
+  sort(numbers, high + 1);
   sort(numbers + low, count - low);
 }
 
