@@ -1,5 +1,6 @@
 """Large recordings shaped like a hardware recorder's, cut from look-ahead traces of real runs."""
 
+import random
 import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -76,3 +77,23 @@ def cut_into_stacks(traces: Path, megabytes: int) -> Path:
         file.seek(48)
         file.write(struct.pack("Q", size))
     return unfinished.rename(output)
+
+
+def deal_out(traces: Path, count: int, samples_each: int) -> list[Path]:
+    """Recordings as from that many machines. Each has a random choice of the run's samples."""
+    folder = traces.with_suffix(f".{count}")
+    paths = [folder / f"{index:04}.data" for index in range(count)]
+    if paths[-1].exists():
+        return paths
+    folder.mkdir(exist_ok=True)
+    source = _Recording(traces)
+    setting = b"".join(
+        body for kind, body in source.records() if kind not in (SAMPLE, FINISHED_ROUND)
+    )
+    samples = [body for kind, body in source.records() if kind == SAMPLE]
+    header = bytearray(source.bytes[: source.start])
+    for path in paths:
+        data = setting + b"".join(random.Random(path.name).sample(samples, samples_each))
+        struct.pack_into("Q", header, 48, len(data))
+        path.write_bytes(header + data + source.features(len(data) - source.size))
+    return paths

@@ -108,9 +108,7 @@ std::string show_source_profile(const std::string& path, bool wants_json) {
 
 void merge_source_profiles(std::span<const std::string> paths, std::span<const double> weights,
                            const std::string& output, Console& console) {
-  std::vector<ProfileFile> files;
-  for (const std::string& path : paths) files.push_back(source::read_profile_file(path));
-  const ProfileFile sum = source::merge(std::move(files), weights);
+  const ProfileFile sum = source::merge(paths, weights);
   if (source::summarize(sum.profile).sum == 0) {
     support::fail("{}: there are no counts to merge; export it again", paths[0]);
   }

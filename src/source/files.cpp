@@ -26,19 +26,44 @@ std::optional<Format> identify(support::Bytes data, std::string_view path) {
   return std::nullopt;
 }
 
+void absorb_alike(Function& sum, Function more, std::string_view path) {
+  if (sum.body.checksum != more.body.checksum) {
+    support::fail(
+        "{}: the probes of {} differ from those in another profile; merge only profiles "
+        "of the same source",
+        path, more.name);
+  }
+  absorb(sum, std::move(more));
+}
+
+// Both have one entry for each name.
+void add_functions(Profile& whole, std::vector<Function> more, std::string_view path) {
+  const size_t known = whole.functions.size();
+  for (Function& function : more) {
+    const std::span sorted = std::span(whole.functions).first(known);
+    const auto same = std::ranges::lower_bound(sorted, function.name, {}, &Function::name);
+    if (same != sorted.end() && same->name == function.name) {
+      absorb_alike(*same, std::move(function), path);
+    } else {
+      whole.functions.push_back(std::move(function));
+    }
+  }
+  std::ranges::inplace_merge(whole.functions, whole.functions.begin() + known, {}, &Function::name);
+}
+
+void sort_symbols(Profile& profile) {
+  std::ranges::sort(profile.symbols);
+  profile.symbols.erase(std::ranges::unique(profile.symbols).begin(), profile.symbols.end());
+}
+
 void sum_by_name(Profile& profile, std::string_view path) {
   profile.sort();
   std::vector<Function> sums;
   for (Function& function : profile.functions) {
     if (sums.empty() || sums.back().name != function.name) {
       sums.push_back(std::move(function));
-    } else if (sums.back().body.checksum == function.body.checksum) {
-      absorb(sums.back(), std::move(function));
     } else {
-      support::fail(
-          "{}: the probes of {} differ from those in another profile; merge only profiles "
-          "of the same source",
-          path, function.name);
+      absorb_alike(sums.back(), std::move(function), path);
     }
   }
   profile.functions = std::move(sums);
@@ -76,6 +101,7 @@ ProfileFile read_profile_file(const std::string& path) {
                                                     : llvm::read_text(support::as_text(data), path);
   profile.owners.push_back(file);
   sum_by_name(profile, path);
+  file->release(data);  // only the names are read again
   return {path, *format, std::move(profile)};
 }
 
@@ -99,21 +125,31 @@ void require_comparable(const ProfileFile& a, const ProfileFile& b) {
   }
 }
 
-ProfileFile merge(std::vector<ProfileFile> files, std::span<const double> weights) {
-  for (const ProfileFile& file : files) require_comparable(files[0], file);
-  ProfileFile sum{files[0].path, files[0].format, {.uses_probes = files[0].profile.uses_probes}};
+ProfileFile merge(std::span<const std::string> paths, std::span<const double> weights) {
+  const auto read = [&](size_t index) {
+    ProfileFile file = read_profile_file(paths[index]);
+    if (weights[index] != 1) {
+      for (Function& function : file.profile.functions) scale(function.body, weights[index]);
+    }
+    return file;
+  };
+  ProfileFile sum = read(0);
+  const ProfileFile first{
+      sum.path, sum.format, {sum.profile.uses_probes, sum.profile.is_flow_sensitive}};
   Profile& whole = sum.profile;
-  for (size_t index = 0; index < files.size(); ++index) {
-    Profile& part = files[index].profile;
-    for (Function& function : part.functions) scale(function.body, weights[index]);
-    std::ranges::move(part.functions, std::back_inserter(whole.functions));
-    std::ranges::copy(part.symbols, std::back_inserter(whole.symbols));
+  sort_symbols(whole);
+  for (size_t index = 1; index < paths.size(); ++index) {
+    ProfileFile file = read(index);
+    require_comparable(first, file);
+    Profile& part = file.profile;
+    add_functions(whole, std::move(part.functions), file.path);
     std::ranges::move(part.owners, std::back_inserter(whole.owners));
     whole.is_flow_sensitive |= part.is_flow_sensitive;
-    sum_by_name(whole, files[index].path);
+
+    if (part.symbols == whole.symbols) continue;
+    std::ranges::copy(part.symbols, std::back_inserter(whole.symbols));
+    sort_symbols(whole);
   }
-  std::ranges::sort(whole.symbols);
-  whole.symbols.erase(std::ranges::unique(whole.symbols).begin(), whole.symbols.end());
   return sum;
 }
 

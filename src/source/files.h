@@ -29,7 +29,7 @@ std::string write_profile(const Profile& profile, Format format);
 // Fails unless the positions of the two mean the same.
 void require_comparable(const ProfileFile& a, const ProfileFile& b);
 
-// The weighted sum, in the format of the first.
-ProfileFile merge(std::vector<ProfileFile> files, std::span<const double> weights);
+// The weighted sum, in the format of the first. Holds one input at a time.
+ProfileFile merge(std::span<const std::string> paths, std::span<const double> weights);
 
 }  // namespace temper::source

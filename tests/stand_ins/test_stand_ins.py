@@ -139,6 +139,15 @@ def test_merge_fdata_agrees_with_the_real_one(folder, tmp_path):
         assert Counter(ours.splitlines()) == Counter(theirs.splitlines())
 
 
+def test_merge_fdata_checks_lines_that_it_has_seen_before(tmp_path):
+    known = "1 f a 1 g 0 1 2\n4 f a 4 g 0 7\n"
+    (tmp_path / "a").write_text(known * 3 + "1 f a 1 g 0 10 20\r\n1 f a 1 g 0 100 200")
+    assert stand_in(tmp_path, "merge-fdata a").stdout == "1 f a 1 g 0 113 226\n4 f a 4 g 0 21\n"
+    for bad in ["1 f a 1 g 0 1 2x", "1 f a 1 g 0 -1 2", "1 f a 1 g 0 2", "4 f a 4 g 0 7 7"]:
+        (tmp_path / "a").write_text(f"{known * 2}{bad}\n")
+        assert "a:5: " in stand_in(tmp_path, "merge-fdata a", status=1).stderr
+
+
 def test_merge_fdata_sums_samples_and_refuses_a_mixture(tmp_path):
     files = {
         "clean": "no_lbr cycles:\n1 f a 5\n",

@@ -55,9 +55,7 @@ class SourceMerger : public Merger {
 
  private:
   std::string sum(const std::vector<std::string>& paths) const override {
-    std::vector<source::ProfileFile> files;
-    for (const std::string& path : paths) files.push_back(source::read_profile_file(path));
-    source::ProfileFile sum = source::merge(std::move(files), std::vector(paths.size(), 1.0));
+    source::ProfileFile sum = source::merge(paths, std::vector(paths.size(), 1.0));
     if (source::summarize(sum.profile).sum == 0) return {};
     // As in the real tool, the flag means nothing for GCC's profiles.
     if (!format_.empty() && !source::is_for_gcc(sum.format)) {

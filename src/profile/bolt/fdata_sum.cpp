@@ -4,6 +4,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "perf/byte_stream.h"
 #include "profile/bolt/text.h"
@@ -26,6 +27,16 @@ std::string join(std::span<const std::string_view> fields) {
   return text;
 }
 
+// Takes a space and a decimal number off the end of `line`.
+bool take_last_number(std::string_view& line, uint64_t& number) {
+  const size_t space = line.rfind(' ');
+  if (space == std::string_view::npos) return false;
+  const char* end = line.data() + line.size();
+  const auto [stop, error] = std::from_chars(line.data() + space + 1, end, number);
+  line = line.substr(0, space);
+  return error == std::errc() && stop == end;
+}
+
 class FdataSum {
  public:
   void add_file(const std::string& path) {
@@ -45,7 +56,10 @@ class FdataSum {
           "only profiles that were made in the same way",
           path, first_path_);
     }
-    for (; has_line; has_line = lines.next()) add_record(lines);
+    for (; has_line; has_line = lines.next()) {
+      add_record(lines);
+      for (std::string_view line; add_if_known(line = lines.peek());) lines.skip(line);
+    }
   }
 
   std::string write() const {
@@ -68,6 +82,12 @@ class FdataSum {
     uint64_t count = 0;
     uint64_t mispredicts = 0;
     bool is_branch = false;
+
+    void add(const Sum& more) {
+      count = checked_sum(count, more.count);
+      mispredicts = checked_sum(mispredicts, more.mispredicts);
+      is_branch = more.is_branch;
+    }
   };
 
   static bool read_heading(std::span<const std::string_view> fields, Heading& heading) {
@@ -75,6 +95,17 @@ class FdataSum {
     if (word == "boltedcollection") return heading.is_of_optimized_binary = true;
     if (word != "no_lbr") return false;
     heading.samples = fields.size() > 1 ? word + ' ' + join(fields.subspan(1)) : word;
+    return true;
+  }
+
+  // Most lines name a place that another file has named, spelt as we would. They need no parsing.
+  bool add_if_known(std::string_view line) {
+    Sum more{.is_branch = heading_.samples.empty()};
+    if (!take_last_number(line, more.count)) return false;
+    if (more.is_branch && !take_last_number(line, more.mispredicts)) return false;
+    const auto known = records_.find(absl::string_view(line.data(), line.size()));
+    if (known == records_.end() || known->second.is_branch != more.is_branch) return false;
+    known->second.add(more);
     return true;
   }
 
@@ -93,10 +124,8 @@ class FdataSum {
     if (is_access || is_branch) {
       place += fmt::format(" {} {} {:x}", fields[3], fields[4], lines.hex(fields[5]));
     }
-    Sum& sum = records_[std::move(place)];
-    sum.is_branch = is_branch;
-    sum.count = checked_sum(sum.count, lines.decimal(fields.back()));
-    if (is_branch) sum.mispredicts = checked_sum(sum.mispredicts, lines.decimal(fields[6]));
+    records_[std::move(place)].add(
+        {lines.decimal(fields.back()), is_branch ? lines.decimal(fields[6]) : 0, is_branch});
   }
 
   std::string first_path_;

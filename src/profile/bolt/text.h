@@ -36,6 +36,16 @@ class Lines {
   Lines(std::string_view text, std::string_view source);
 
   bool next();
+  // For a reader that may know the coming line already: all up to the next line feed, or
+  // nothing if that is far off, as in a text whose lines end otherwise.
+  std::string_view peek() const {
+    const size_t end = rest_.substr(0, kLongestPeek).find('\n');
+    return rest_.substr(0, end == std::string_view::npos ? 0 : end);
+  }
+  void skip(std::string_view peeked) {
+    rest_.remove_prefix(peeked.size() + 1);
+    ++line_;
+  }
   // A backslash keeps the character after it inside a field; both stay in the result.
   const std::vector<std::string_view>& fields() const { return fields_; }
   void expect_fields(size_t count, std::string_view form) const;
@@ -44,6 +54,8 @@ class Lines {
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
+  static constexpr size_t kLongestPeek = 4096;
+
   uint64_t number(std::string_view field, int base) const;
 
   std::string_view rest_;
