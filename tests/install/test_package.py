@@ -1,5 +1,6 @@
 import os
 import re
+import tempfile
 
 import pytest
 
@@ -32,11 +33,8 @@ def test_the_debian_package_runs_the_main_job(tmp_path):
 @pytest.mark.timeout(3600)
 def test_a_build_from_a_git_url_runs_the_main_job():
     with ordinary_home() as (home, as_user):
-        run("git", "clone", "--bare", f"file://{ROOT}", home / "temper.git")
-        run("chown", "-R", "--reference", home, home / "temper.git")
-        as_user("git", "clone", f"file://{home}/temper.git", "source")
-        as_user("cmake", "-S", "source", "-B", "source/build", "-G", "Ninja")
-        as_user("cmake", "--build", "source/build", "--parallel", os.cpu_count())
-        as_user("cmake", "--install", "source/build", "--prefix", home / ".local")
-        as_user("rm", "-rf", "source")
+        with tempfile.TemporaryDirectory() as clone:
+            run("git", "clone", f"file://{ROOT}", clone)
+            run("./dev", "build", cwd=clone)
+            run("cmake", "--install", "build", "--prefix", home / ".local", cwd=clone)
         check_main_job(home / ".local", home, as_user)
