@@ -1,10 +1,11 @@
 """Makes the inputs that fuzzing starts from. Each function works in an empty current folder."""
 
 import json
+import struct
 from pathlib import Path
 
 from harness import LLVM, ROOT, build, run, symbols, temper
-from perf_files import CACHE_MISSES, CALL_STACK, CYCLES, KERNEL, ROUND, PerfFile
+from perf_files import CACHE_MISSES, CALL_STACK, CYCLES, KERNEL, ROUND, PerfFile, record
 
 PROGRAMS = ROOT / "tests/fuzz/programs"
 C, CXX = PROGRAMS / "tiny.c", PROGRAMS / "tiny.cpp"
@@ -49,6 +50,12 @@ def made_up_recordings():
     yield files(data.as_file(features=1 << 24), "", "", data.records[-2])
     yield data.as_file(is_finished=False)
     yield data.as_pipe()
+    # Records with a payload after them, simpleperf's ids, and the newer form of compression.
+    packed = run("zstd", input=data.records[-1], text=False).stdout
+    data.raw(record(71, struct.pack("Q32x", 8)) + bytes(8))
+    data.raw(record(66, struct.pack("Q", 8)) + bytes(8))
+    data.raw(record(32774, struct.pack("3Q", 1, 0, 9)))
+    yield data.raw(record(83, struct.pack("Q", len(packed)) + packed)).as_pipe()
     stacks = PerfFile(branch_type=CALL_STACK).load("app", 0)
     yield stacks.sample(main, [(main, main)]).as_file()
 
