@@ -47,6 +47,11 @@ def show(profile, *options, **run_options):
     return json.loads(temper("show", profile, "--json", *options, **run_options).stdout)
 
 
+def fates(tally):
+    """One of a report's tallies, as a dictionary."""
+    return {row["fate"]: row["count"] for row in tally}
+
+
 def samples_by_path(shown):
     return {row["path"]: row["samples"] for row in shown["binaries"]}
 

@@ -29,8 +29,11 @@ def preprocessed(compiler: Path, which: Input) -> Path:
     return output
 
 
-def cc1(variant: Literal["relocations", "symbols", "stripped"]) -> Path:
-    """Clang's compiler proper. The variants hold the same code, but not the same build id."""
+def cc1(variant: Literal["relocations", "symbols", "stripped", "shuffled"]) -> Path:
+    """Clang's compiler proper. The variants hold the same code, but not the same build id.
+
+    The last has symbols, and its functions and data in a random order.
+    """
     output = work_folder("compilers") / f"cc1.{variant}"
     if output.exists():
         return output
@@ -46,6 +49,7 @@ def cc1(variant: Literal["relocations", "symbols", "stripped"]) -> Path:
         "relocations": ["-Wl,--emit-relocs"],
         "symbols": [],
         "stripped": ["-s"],
+        "shuffled": ["-Wl,--shuffle-sections=.text*=1,--shuffle-sections=.rodata*=1"],
     }
     linker = [
         f"--ld-path={LLVM / 'ld.lld'}",

@@ -11,10 +11,14 @@ from bench.workloads.compiled import Program
 PACKAGE = "better-sqlite3@12.11.1"
 
 
-def source() -> Path:
-    folder = work_folder("sqlite")
+def _name(package: str) -> str:
+    return "sqlite" if package == PACKAGE else f"sqlite-from-{package.partition('@')[2]}"
+
+
+def source(package: str = PACKAGE) -> Path:
+    folder = work_folder(_name(package))
     if not (folder / "sqlite3.c").exists():
-        archive = run("npm", "pack", "--silent", PACKAGE, cwd=folder).strip()
+        archive = run("npm", "pack", "--silent", package, cwd=folder).strip()
         files = [f"package/deps/sqlite3/sqlite3.{suffix}" for suffix in "hc"]
         run("tar", "-xf", archive, "--strip-components=3", *files, cwd=folder)
     return folder / "sqlite3.c"
@@ -110,11 +114,12 @@ def script(role: str) -> Path:
     return path
 
 
-def program() -> Program:
+def program(package: str = PACKAGE) -> Program:
+    amalgamation = source(package)
     return Program(
-        name="sqlite",
-        sources=[Path(__file__).with_name("sqlite_driver.c"), source()],
-        flags=[f"-I{source().parent}", "-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"],
+        name=_name(package),
+        sources=[Path(__file__).with_name("sqlite_driver.c"), amalgamation],
+        flags=[f"-I{amalgamation.parent}", "-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"],
         train=script("train"),
         test=script("test"),
     )

@@ -80,6 +80,7 @@ class Diff : public Command {
     profile::Profile profile = reader_.read(input, console);
     reader_.add_functions(profile, profile::ShapeDetail::Names, console);
     Side side{reader_.choose_events(profile, console)};
+    profile::replace_with_origins(profile);
     side.shares = profile::shares_of(profile, side.events);
     if (side.shares.by_function.empty()) {
       support::fail("{}: it has no counts to compare; 'temper show' says what it holds", input);

@@ -33,7 +33,7 @@ class Instrument : public Command {
   }
 
   int run(Console& console) override {
-    const cfg::Program program = input_.open_program();
+    const cfg::Program program = input_.open_original(console);
     rewrite::refuse_unsupported(program.binary());
     // The counts are of the original, so it has to survive.
     input_.refuse_overwriting(output_);

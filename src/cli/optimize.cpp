@@ -48,7 +48,7 @@ class Optimize : public Command {
 
   int run(Console& console) override {
     check_usage();
-    const cfg::Program program = input_.open_program();
+    const cfg::Program program = input_.open_original(console);
     rewrite::refuse_unsupported(program.binary());
     const rewrite::Selection selection = filter_.select(program);
     support::OutputFile output(output_);

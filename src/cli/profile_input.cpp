@@ -4,7 +4,9 @@
 #include <absl/strings/str_split.h>
 
 #include "elf/debug_file.h"
+#include "elf/undo_record.h"
 #include "profile/read.h"
+#include "rewrite/original.h"
 #include "support/output_file.h"
 
 namespace temper::cli {
@@ -39,6 +41,11 @@ Argument& ProfileInput::declare(Arguments& arguments) {
           .required();
   arguments.add("--debug-file", &debug_file, "BIN's separate debug file, if not found by itself")
       .value("FILE");
+  arguments.add("--stale", &stale, "Also use profiles of other builds, as far as the code matches");
+  arguments
+      .add("--binary", &recorded_binaries,
+           "The other build or optimised copy that was recorded, if it has moved; repeats")
+      .value("FILE");
   filter.declare(arguments);
   return argument;
 }
@@ -48,18 +55,32 @@ cfg::Program ProfileInput::open_program() const {
   return cfg::Program(opened, elf::find_debug_file(opened, {debug_file}));
 }
 
+cfg::Program ProfileInput::open_original(Console& console) const {
+  const elf::Binary opened = elf::Binary::open(binary);
+  cfg::Program program = rewrite::open_original(opened, {debug_file});
+  if (elf::is_rewritten(opened)) {
+    console.note(fmt::format("{}: temper wrote it, so starting afresh from its original", binary));
+  }
+  return program;
+}
+
+profile::ReadOptions ProfileInput::options(const profile::ReadOptions& wanted) const {
+  profile::ReadOptions options = filter.applied_to(wanted);
+  options.binaries = recorded_binaries;
+  options.stale = stale;
+  return options;
+}
+
 profile::LoadedProfile ProfileInput::load(const cfg::Program& program, Console& console,
                                           const profile::ReadOptions& wanted) const {
-  profile::LoadedProfile loaded =
-      profile::load_for(program, profiles, filter.applied_to(wanted), console);
+  profile::LoadedProfile loaded = profile::load_for(program, profiles, options(wanted), console);
   print_accounting(loaded, console);
   return loaded;
 }
 
 profile::LoadedProfile ProfileInput::load_addresses(const elf::Binary& opened,
                                                     Console& console) const {
-  profile::LoadedProfile loaded =
-      profile::load_addresses(opened, profiles, filter.applied_to({}), console);
+  profile::LoadedProfile loaded = profile::load_addresses(opened, profiles, options({}), console);
   print_accounting(loaded, console);
   return loaded;
 }
@@ -67,6 +88,7 @@ profile::LoadedProfile ProfileInput::load_addresses(const elf::Binary& opened,
 void ProfileInput::refuse_overwriting(const std::string& output) const {
   support::refuse_overwriting(binary, output);
   if (!debug_file.empty()) support::refuse_overwriting(debug_file, output);
+  for (const std::string& path : recorded_binaries) support::refuse_overwriting(path, output);
   std::vector<std::string> warned_of_later;
   for (const std::string& input : profiles) {
     for (const std::string& path : profile::list_profiles(input, warned_of_later)) {
@@ -77,6 +99,7 @@ void ProfileInput::refuse_overwriting(const std::string& output) const {
 
 void print_accounting(const profile::LoadedProfile& loaded, Console& console) {
   for (const std::string& line : profile::describe(loaded.accounting)) console.note(line);
+  for (const std::string& line : loaded.notes) console.note(line);
   for (const std::string& warning : loaded.warnings) console.warn(warning);
 }
 

@@ -22,11 +22,13 @@ class SampleFilter {
   std::vector<std::string> commands_;
 };
 
-// The arguments of a command that reads profiles of one binary: BIN, -p, --debug-file, the filters.
+// The arguments of a command that reads profiles of one binary: BIN, -p, and how to read them.
 struct ProfileInput {
   std::string binary;
   std::vector<std::string> profiles;
   std::string debug_file;
+  std::vector<std::string> recorded_binaries;
+  bool stale = false;
   SampleFilter filter;
 
   // Returns the -p argument, which is required unless the caller says otherwise.
@@ -34,6 +36,8 @@ struct ProfileInput {
 
   // Opens BIN, with the symbols of its separate debug file if it is stripped and has one.
   cfg::Program open_program() const;
+  // The same, but if temper wrote BIN, the binary that it was made from.
+  cfg::Program open_original(Console& console) const;
 
   // Both print the accounting and the warnings.
   profile::LoadedProfile load(const cfg::Program& program, Console& console,
@@ -42,6 +46,9 @@ struct ProfileInput {
 
   // Fails if `output` is BIN or one of the profiles.
   void refuse_overwriting(const std::string& output) const;
+
+ private:
+  profile::ReadOptions options(const profile::ReadOptions& wanted) const;
 };
 
 void print_accounting(const profile::LoadedProfile& loaded, Console& console);

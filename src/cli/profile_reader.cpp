@@ -31,7 +31,7 @@ void ProfileReader::declare(Arguments& arguments) {
 
 profile::Binaries& ProfileReader::binaries() {
   if (!binaries_) {
-    binaries_.emplace(true);
+    binaries_.emplace();
     for (const std::string& path : binary_paths_) binaries_->add(elf::Binary::open(path));
   }
   return *binaries_;

@@ -92,6 +92,8 @@ class Report : public Command {
     }
     if (!other_.binary.empty()) {
       other_.filter = input_.filter;
+      other_.stale = input_.stale;
+      other_.recorded_binaries = input_.recorded_binaries;
       add_run(other_);
     }
     support::write_atomically(html_, report::html_page(runs));

@@ -1,1 +1,1 @@
-temper_layer(elf USES support LIBRARIES ZLIB::ZLIB)
+temper_layer(elf USES support LIBRARIES ZLIB::ZLIB PkgConfig::libdeflate)

@@ -29,6 +29,7 @@ constexpr std::array<Wording, kFateCount> kWordings{{
     {"wrong_path", "dropped as wrong-path"},
     {"not_a_trace", "dropped as not a trace"},
     {"contradicts_code", "dropped as contradicting the code"},
+    {"unmatched", "in code with no match here"},
 }};
 
 std::string describe(const Tally& tally, std::string line) {

@@ -17,15 +17,17 @@ enum class Fate : uint8_t {
   Unmapped,
   OtherEvents,
   OtherProcesses,
-  // The rest were dropped as impossible.
+  // These were dropped as impossible.
   Damaged,
   Empty,
   Duplicate,
   WrongPath,
   NotATrace,
   ContradictsCode,
+  // In another build or a rewritten copy, in code that this binary does not have.
+  Unmatched,
 };
-constexpr size_t kFateCount = static_cast<size_t>(Fate::ContradictsCode) + 1;
+constexpr size_t kFateCount = static_cast<size_t>(Fate::Unmatched) + 1;
 
 // "in the kernel"; reads on from a number.
 std::string_view describe(Fate fate);

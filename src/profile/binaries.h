@@ -18,33 +18,42 @@ enum class Match : uint8_t {
 };
 Match match(const ModuleKey& key, const Module& module, const elf::Binary& binary);
 
-// The binaries at hand while profiles are read: those that the user named and, if allowed, those
-// still at their recorded paths.
+// The binaries at hand while profiles are read: those that the user named, those still at their
+// recorded paths, and those that perf or a package filed under their build id.
 class Binaries {
  public:
-  explicit Binaries(bool use_recorded_paths) : use_recorded_paths_(use_recorded_paths) {}
+  void add(const elf::Binary& binary) { entries_.push_back({binary, Role::Named}); }
+  // The one whose counts are wanted; then find() passes over other programs and libraries.
+  // `program`, if given, must outlive this.
+  const elf::Binary& set_subject(const elf::Binary& binary, const cfg::Program* program);
 
-  void add(const elf::Binary& binary) { entries_.push_back({binary, true}); }
-  // `program` must outlive this.
-  void add(const cfg::Program& program) { entries_.push_back({program.binary(), true, &program}); }
-
-  // Null if it is not at hand.
+  // Each gives null if the binary is not at hand. The first trusts a name if there is no build id.
   const elf::Binary* find(const ModuleKey& key, const Module& module);
-  // The one that the user named; null if there are none or several.
+  // These test the counts against the code instead, and never give the subject.
+  const elf::Binary* find_recorded(const ModuleKey& key, const Module& module);
+  const elf::Binary* find_rewritten(const ModuleKey& key, const Module& module);
+  bool was_named(const elf::Binary& binary) { return entry_of(binary).role == Role::Named; }
+  // The one that the user named, or else the subject; null if there are none or several.
   const elf::Binary* only() const;
   // `binary` came from this object.
   const cfg::Program& program_of(const elf::Binary& binary);
 
  private:
+  enum class Role : uint8_t { Subject, Named, Found };
   struct Entry {
     elf::Binary binary;
-    bool was_named = false;
+    Role role = Role::Found;
     const cfg::Program* program = nullptr;
     std::unique_ptr<cfg::Program> owned;
   };
 
-  bool use_recorded_paths_;
+  using Test = absl::FunctionRef<bool(Entry&)>;
+  const elf::Binary* search(const ModuleKey& key, const Module& module, Test is_wanted);
+  bool was_recorded(const ModuleKey& key, const Module& module, Entry& entry);
+  Entry& entry_of(const elf::Binary& binary);
+
   std::deque<Entry> entries_;
+  const elf::Binary* subject_ = nullptr;
 };
 
 // For counts that came by link-time address, in place of a recording's mapping.

@@ -85,6 +85,24 @@ bool Agreement::is_good() const {
   return refuted <= tested / 20 && !(many_sites && refuted > tested / 200);
 }
 
+bool Agreement::is_proof() const {
+  // Start-up code is alike in many programs, so a few branches prove nothing.
+  constexpr uint64_t kEnoughSites = 32;
+  return tested_sites >= kEnoughSites && refuted_sites == 0;
+}
+
+Accounting claim(const Track& track) {
+  Accounting claimed;
+  claimed.samples[Fate::ThisBinary] = track.samples;
+  claimed.branches[Fate::ThisBinary] = track.branches();
+  return claimed;
+}
+
+void drop(const PlacedTrack& placed, Accounting& accounting) {
+  accounting.samples.move(placed.dropped_samples, Fate::ThisBinary, Fate::ContradictsCode);
+  accounting.branches.move(placed.dropped_branches, Fate::ThisBinary, Fate::ContradictsCode);
+}
+
 PlacedTrack place_and_check(Track track, std::string_view anchor, const elf::Binary& binary,
                             const cfg::Program* program, Agreement& agreement) {
   const uint64_t samples = total_of(track.counts.samples);

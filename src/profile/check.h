@@ -19,6 +19,8 @@ struct Agreement {
   void note(uint64_t count, bool is_refuted);
   // Hardware garbles a few entries. A changed binary refutes far more.
   bool is_good() const;
+  // So much fits that it must be the same code.
+  bool is_proof() const;
 };
 
 // A track by link-time address, less what the code refutes.
@@ -27,6 +29,11 @@ struct PlacedTrack {
   uint64_t dropped_samples = 0;
   uint64_t dropped_branches = 0;
 };
+
+// A track's samples and branches, all as Fate::ThisBinary.
+Accounting claim(const Track& track);
+// Moves what the check dropped out of Fate::ThisBinary.
+void drop(const PlacedTrack& placed, Accounting& accounting);
 
 // Branches must start at a branch instruction that can reach their target. Samples must lie on an
 // instruction's first byte, which can be tested only given `program`.

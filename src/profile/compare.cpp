@@ -31,6 +31,7 @@ void add_module(const ModuleKey& key, const Module& module, const BinaryCounts& 
     last_function = function;
     *total += weight;
   };
+  if (!key.build_id.empty()) shares.names[key.build_id] = file_name(module.path());
   auto& by_address = shares.by_address[key];
   if (shares.is_traced) {
     for (const RangeCount& range : counts.ranges) {
@@ -83,6 +84,25 @@ std::optional<double> address_overlap(const Shares& before, const Shares& after)
 
 }  // namespace
 
+void replace_with_origins(Profile& profile) {
+  for (auto entry = profile.modules.begin(); entry != profile.modules.end();) {
+    if (!entry->second.origin) {
+      ++entry;
+      continue;
+    }
+    Origin origin = std::move(*entry->second.origin);
+    Module original{.paths = entry->second.paths,
+                    .tracks = std::move(origin.tracks),
+                    .functions = std::move(origin.functions)};
+    const bool has_id = !entry->first.build_id.empty();
+    const ModuleKey key =
+        ModuleKey::of(ModuleKind::File, has_id ? origin.identity : "", original.path());
+    profile.modules.erase(entry);
+    add(profile.modules[key], std::move(original));
+    entry = profile.modules.begin();
+  }
+}
+
 Shares shares_of(const Profile& profile, const std::set<std::string>& events) {
   Shares shares;
   std::map<ModuleKey, BinaryCounts> counts;
@@ -102,7 +122,14 @@ Shares shares_of(const Profile& profile, const std::set<std::string>& events) {
 Comparison compare(const Shares& before, const Shares& after) {
   std::map<FunctionName, Mover> rows;
   for (const auto& [name, share] : before.by_function) rows[name].before = share;
-  for (const auto& [name, share] : after.by_function) rows[name].after = share;
+  std::map<std::string, std::string> renamed;
+  for (const auto& [id, name] : after.names) {
+    if (before.names.contains(id)) renamed[name] = before.names.at(id);
+  }
+  for (const auto& [name, share] : after.by_function) {
+    const auto old = renamed.find(name.binary);
+    rows[{old == renamed.end() ? name.binary : old->second, name.function}].after += share;
+  }
   Comparison comparison{.address_overlap = address_overlap(before, after)};
   for (const auto& [name, row] : rows) {
     comparison.overlap += std::min(row.before, row.after);

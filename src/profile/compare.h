@@ -23,8 +23,12 @@ struct Shares {
   std::map<FunctionName, double> by_function;
   // Taken branches if there are any, else sampled addresses.
   std::map<ModuleKey, std::vector<std::pair<std::pair<uint64_t, uint64_t>, double>>> by_address;
+  // The binaries' names by build id, so that one build compares under two names.
+  std::map<std::string, std::string> names;
   bool is_traced = false;
 };
+// Lets each rewritten binary count as its original. Only shares_of() can use the result.
+void replace_with_origins(Profile& profile);
 Shares shares_of(const Profile& profile, const std::set<std::string>& events);
 
 struct Mover {

@@ -87,8 +87,23 @@ std::string explain_no_counts(const std::string& source, const std::string& hold
         source, holdings);
   }
   return fmt::format(
-      "{} is not a profile of it, but of {}; name one of those binaries, or record this one",
+      "{} is not a profile of it, but of {}; name one of those binaries, or record this one; for "
+      "another build of it add --stale, and for an optimised copy that has moved, --binary",
       source, holdings);
+}
+
+void describe_match(const std::string& binary, const std::string& old, const CarriedOver& carried,
+                    LoadedProfile& loaded) {
+  constexpr double kEnoughMatched = 0.8;
+  loaded.notes.push_back(fmt::format(
+      "{}: matched {:.1f}% of the stale profile of {}, in {} of its {} ({} unchanged)", binary,
+      100 * carried.matched, old, support::with_commas(carried.functions_matched),
+      support::counted(carried.functions, "function"),
+      support::with_commas(carried.functions_unchanged)));
+  if (carried.matched >= kEnoughMatched) return;
+  loaded.warnings.push_back(fmt::format(
+      "{}: much has changed since {} was recorded, so many counts are guesses; record this build",
+      binary, old));
 }
 
 void warn_of_quality(const std::string& binary, uint64_t broken_ranges, LoadedProfile& loaded) {

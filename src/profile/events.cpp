@@ -56,7 +56,11 @@ void keep_events(Profile& profile, const std::set<std::string>& events) {
     accounting = left_out;
   }
   for (auto& [key, module] : profile.modules) {
-    std::erase_if(module.tracks, [&](const auto& each) { return !events.contains(each.first); });
+    const auto is_left_out = [&](const auto& each) { return !events.contains(each.first); };
+    std::erase_if(module.tracks, is_left_out);
+    if (!module.origin) continue;
+    std::erase_if(module.origin->tracks, is_left_out);
+    std::erase_if(module.origin->events, is_left_out);
   }
 }
 

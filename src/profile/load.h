@@ -40,10 +40,13 @@ struct LoadedProfile {
   std::string event;
   // Only from load_addresses().
   std::vector<OutsideCounts> outside;
+  // A line for each other binary whose counts were carried over to this one.
+  std::vector<std::string> notes;
 };
 
 // Sums the inputs (files, folders, pipes, "-") and gives the counts of `program`, checked against
-// its code. Another build's profile is an error, and so is an empty result: NoCountsError.
+// its code. Those of its rewritten copies are among them. Another build's profile is an error,
+// unless ReadOptions::stale is set, and so is an empty result: NoCountsError.
 LoadedProfile load_for(const cfg::Program& program, std::span<const std::string> inputs,
                        const ReadOptions& options, support::Progress& progress);
 

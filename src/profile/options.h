@@ -15,6 +15,10 @@ struct ReadOptions {
   // These fill BinaryCounts::stacks and ::simulated, and slow reading down.
   bool call_stacks = false;
   bool simulate_predictor = false;
+  // For load_for(): recorded binaries that are no longer at their recorded paths, and whether to
+  // take the counts of other builds too.
+  std::vector<std::string> binaries;
+  bool stale = false;
   // Otherwise the readable part of a truncated recording is used.
   bool refuses_damage = false;
 };

@@ -5,6 +5,39 @@
 #include "perf/format.h"
 
 namespace temper::profile {
+namespace {
+
+void unite(std::vector<FunctionShape>& into, std::vector<FunctionShape> more) {
+  std::vector<FunctionShape> functions;
+  std::set_union(std::move_iterator(into.begin()), std::move_iterator(into.end()),
+                 std::move_iterator(more.begin()), std::move_iterator(more.end()),
+                 std::back_inserter(functions));
+  into = std::move(functions);
+}
+
+void multiply(std::map<std::string, Accounting>& events, uint64_t weight) {
+  for (auto& [name, event] : events) {
+    for (uint64_t& part : event.samples.parts) part = checked_product(part, weight);
+    for (uint64_t& part : event.branches.parts) part = checked_product(part, weight);
+  }
+}
+
+void multiply(std::map<std::string, Track>& tracks, uint64_t weight) {
+  const auto weigh = [&](uint64_t count) { return checked_product(count, weight); };
+  for (auto& [event, track] : tracks) {
+    rescale(track.counts, weigh);
+    track.samples = weigh(track.samples);
+    track.broken_ranges = weigh(track.broken_ranges);
+  }
+}
+
+void add(Origin& into, Origin more) {
+  for (auto& [event, track] : more.tracks) add(into.tracks[event], std::move(track));
+  for (const auto& [event, accounting] : more.events) add(into.events[event], accounting);
+  unite(into.functions, std::move(more.functions));
+}
+
+}  // namespace
 
 Fate fate_of(ModuleKind kind) {
   constexpr std::array kFates{Fate::OtherBinaries, Fate::Kernel, Fate::Jit, Fate::Unmapped};
@@ -66,12 +99,14 @@ void add(Module& into, Module more) {
   into.load_bias = std::min(into.load_bias, more.load_bias);
   for (auto& [event, track] : more.tracks) add(into.tracks[event], std::move(track));
 
-  std::vector<FunctionShape> functions;
-  std::set_union(std::move_iterator(into.functions.begin()),
-                 std::move_iterator(into.functions.end()),
-                 std::move_iterator(more.functions.begin()),
-                 std::move_iterator(more.functions.end()), std::back_inserter(functions));
-  into.functions = std::move(functions);
+  unite(into.functions, std::move(more.functions));
+  // With no build id, one path may have held the copies of different originals. One is kept.
+  if (!more.origin) return;
+  if (!into.origin || more.origin->identity < into.origin->identity) {
+    into.origin = std::move(more.origin);
+  } else if (more.origin->identity == into.origin->identity) {
+    add(*into.origin, std::move(*more.origin));
+  }
 }
 
 void add(Profile& into, Profile more) {
@@ -81,19 +116,14 @@ void add(Profile& into, Profile more) {
 }
 
 void multiply(Profile& profile, uint64_t weight) {
-  const auto weigh = [&](uint64_t count) { return checked_product(count, weight); };
-  for (auto& [name, event] : profile.events) {
-    for (uint64_t& part : event.samples.parts) part = weigh(part);
-    for (uint64_t& part : event.branches.parts) part = weigh(part);
-  }
+  multiply(profile.events, weight);
   for (auto& [key, module] : profile.modules) {
-    for (auto& [event, track] : module.tracks) {
-      rescale(track.counts, weigh);
-      track.samples = weigh(track.samples);
-      track.broken_ranges = weigh(track.broken_ranges);
-    }
+    multiply(module.tracks, weight);
+    if (!module.origin) continue;
+    multiply(module.origin->tracks, weight);
+    multiply(module.origin->events, weight);
   }
-  profile.lost_samples = weigh(profile.lost_samples);
+  profile.lost_samples = checked_product(profile.lost_samples, weight);
 }
 
 void add_counts(Profile& into, const ModuleKey& key, Module module) {

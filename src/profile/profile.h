@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -50,8 +51,12 @@ struct Track {
 struct BlockShape {
   uint64_t offset = 0;
   uint32_t size = 0;
+  // All three hashes pass over padding and direct jumps.
   uint32_t exact_hash = 0;  // of the instructions' bytes, less their PC-relative fields
-  uint32_t loose_hash = 0;  // of their mnemonics, less padding and direct jumps
+  uint32_t loose_hash = 0;  // of their mnemonics in any order, less plain moves
+  uint32_t names_hash = 0;  // of the names of its callees, and the strings that it refers to
+  uint8_t condition = 0;    // 1 more than that of the conditional jump that ends it, or 0
+  // The block that it falls into comes first. Landing pads are left out.
   std::vector<uint32_t> successors;
 
   auto operator<=>(const BlockShape&) const = default;
@@ -69,6 +74,16 @@ struct FunctionShape {
   auto operator<=>(const FunctionShape&) const = default;
 };
 
+// What the counts of a rewritten binary say of its original, by offsets into that.
+struct Origin {
+  std::string identity;  // as from elf::identity_of()
+  std::map<std::string, Track> tracks;
+  std::vector<FunctionShape> functions;
+  // By event, the samples and branches that were recorded. Those that `tracks` stand for count as
+  // Fate::ThisBinary.
+  std::map<std::string, Accounting> events;
+};
+
 // A binary, the kernel, one process's JIT code, or whatever was not mapped. A recording does not
 // say where a binary was linked, so addresses here are offsets: into the file, from the kernel's
 // `anchor` symbol, or else from 0. Placement turns them into link-time addresses.
@@ -81,6 +96,8 @@ struct Module {
   std::map<std::string, Track> tracks;
   // Those with counts, if the binary was at hand; in order.
   std::vector<FunctionShape> functions;
+  // If temper wrote the binary, and that was at hand.
+  std::optional<Origin> origin;
 
   const std::string& path() const { return *paths.begin(); }
 };

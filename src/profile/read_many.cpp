@@ -83,7 +83,7 @@ ManyProfiles read_many(std::span<const WeightedFile> files, const ManyOptions& o
   std::vector<Pile> piles(std::min<size_t>({support::thread_count(), kMostReaders, files.size()}));
   std::atomic<size_t> next = 0;
   support::parallel_for(piles.size(), [&](size_t reader) {
-    Binaries binaries(true);
+    Binaries binaries;
     for (const elf::Binary& binary : options.binaries) binaries.add(binary);
     for (size_t index = next++; index < files.size(); index = next++) {
       const ReadContext context{options.read, binaries, within_file, remarks[index].warnings};

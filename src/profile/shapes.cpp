@@ -1,5 +1,6 @@
 #include "profile/shapes.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 #include <zlib.h>
 
@@ -11,7 +12,8 @@
 #include "perf/byte_stream.h"
 #include "profile/check.h"
 #include "profile/flow/graphs.h"
-#include "profile/placement.h"
+#include "profile/rewritten/origin.h"
+#include "support/error.h"
 
 namespace temper::profile {
 namespace {
@@ -20,45 +22,75 @@ uint32_t hash_of(std::string_view text) {
   return crc32_z(0, support::as_bytes(text).data(), text.size());
 }
 
+// Plain moves and saves come and go with the choice of registers, so they hash to 0.
+uint32_t hash_of_mnemonic(isa::Arch arch, support::Bytes code) {
+  thread_local absl::flat_hash_map<std::pair<isa::Arch, isa::Opcode>, uint32_t> known;
+  const isa::Opcode opcode = isa::opcode_of(arch, code);
+  const auto [entry, is_new] = known.try_emplace({arch, opcode});
+  if (is_new) {
+    const std::string mnemonic = isa::mnemonic(arch, opcode);
+    entry->second =
+        mnemonic == "mov" || mnemonic == "push" || mnemonic == "pop" ? 0 : hash_of(mnemonic);
+  }
+  return entry->second;
+}
+
+std::string symbol_of(const cfg::Program& program, cfg::FunctionId id) {
+  if (const auto symbols = program.symbols(id); !symbols.empty()) {
+    return std::string(symbols.front().name);
+  }
+  // A stub of no import is named by its address.
+  std::string name = program[id].kind == cfg::FunctionKind::PltStub ? program.name(id) : "";
+  return name.ends_with("@plt") ? name : "";
+}
+
+// Of the name of the function that it calls, or of the start of the string whose address it takes.
+uint32_t hash_of_reference(const cfg::Program& program, const cfg::Graph& graph,
+                           const isa::Instruction& instruction) {
+  constexpr size_t kShortestString = 4;
+  constexpr size_t kLongestString = 64;
+  if (instruction.role == isa::Role::TakesAddress && program.arch() == isa::Arch::X86_64) {
+    std::string_view text = support::as_text(program.binary().bytes_from(instruction.target()));
+    text = text.substr(0, kLongestString);
+    text = text.substr(0, text.find('\0'));
+    const auto is_text = [](char each) { return (each >= ' ' && each <= '~') || each == '\n'; };
+    return text.size() >= kShortestString && std::ranges::all_of(text, is_text) ? hash_of(text) : 0;
+  }
+  if (instruction.flow != isa::Flow::Call &&
+      (!instruction.is_direct_jump() || graph.block_containing(instruction.target()))) {
+    return 0;
+  }
+  const std::optional<cfg::FunctionId> callee = program.function_starting_at(instruction.target());
+  return callee ? hash_of(stem_of(symbol_of(program, *callee))) : 0;
+}
+
 // The hashes are stored, so what goes into them must never change.
-void hash_block(const cfg::Program& program, std::span<const isa::Instruction> instructions,
+void hash_block(const cfg::Program& program, const cfg::Graph& graph, cfg::BlockId id,
                 BlockShape& block) {
-  std::string bytes;
-  std::string mnemonics;
-  support::Bytes code = program.binary().bytes_from(instructions.front().address);
-  for (const isa::Instruction& each : instructions) {
-    if (each.role != isa::Role::Padding) {
+  thread_local std::string bytes;
+  bytes.clear();
+  support::Bytes code = program.binary().bytes_from(graph.blocks[id].address);
+  for (const isa::Instruction& each : graph.instructions_of(id)) {
+    if (each.role != isa::Role::Padding && !each.is_direct_jump()) {
       bytes += support::as_text(code.first(each.is_relative ? each.field_offset : each.length));
-      if (!each.is_direct_jump()) {
-        mnemonics += isa::mnemonic(program.arch(), isa::opcode_of(program.arch(), code));
-        mnemonics += ' ';
-      }
+      block.loose_hash += hash_of_mnemonic(program.arch(), code);
     }
+    if (each.is_relative) block.names_hash += hash_of_reference(program, graph, each);
+    if (each.flow == isa::Flow::ConditionalJump) block.condition = 1 + each.condition;
     code = code.subspan(each.length);
   }
   block.exact_hash = hash_of(bytes);
-  block.loose_hash = hash_of(mnemonics);
 }
 
-FunctionShape shape_of(const cfg::Program& program, cfg::FunctionId id, const Placement& placement,
-                       ShapeDetail detail) {
-  FunctionShape shape{placement.offset_of(program[id].address), program[id].size};
-  if (const auto symbols = program.symbols(id); !symbols.empty()) {
-    shape.name = symbols.front().name;
-    shape.file = symbols.front().file;
-  } else if (program[id].kind == cfg::FunctionKind::PltStub) {
-    shape.name = program.name(id);
-  }
-  if (detail == ShapeDetail::Names) return shape;
-  const cfg::Graph graph = cfg::build_graph(program, id);
-  for (const cfg::BlockId block : graph.blocks.ids()) {
-    BlockShape& added = shape.blocks.emplace_back(
-        BlockShape{placement.offset_of(graph.blocks[block].address), graph.blocks[block].size});
-    hash_block(program, graph.instructions_of(block), added);
-    for (const cfg::EdgeId edge : graph.edges_from(block)) {
-      added.successors.push_back(support::index_of(graph.edges[edge].to));
-    }
-  }
+uint64_t place_of(uint64_t address, const Placement* placement) {
+  return placement == nullptr ? address : placement->offset_of(address);
+}
+
+FunctionShape outline_of(const cfg::Program& program, cfg::FunctionId id,
+                         const Placement* placement) {
+  FunctionShape shape{place_of(program[id].address, placement), program[id].size,
+                      symbol_of(program, id)};
+  if (!program.symbols(id).empty()) shape.file = program.symbols(id).front().file;
   return shape;
 }
 
@@ -66,6 +98,16 @@ void add_functions(Module& module, std::vector<FunctionShape> functions) {
   std::ranges::sort(functions);
   functions.erase(std::unique(functions.begin(), functions.end()), functions.end());
   add(module, {.functions = std::move(functions)});
+}
+
+// An edit after the rewrite, such as patchelf's, takes nothing from the copy's own counts.
+void add_origin(Module& module, const elf::Binary& rewritten, ShapeDetail detail,
+                std::vector<std::string>& warnings) {
+  try {
+    if (auto origin = recover_origin(module, rewritten, detail)) module.origin = std::move(origin);
+  } catch (const support::Error& error) {
+    warnings.emplace_back(error.what());
+  }
 }
 
 // Takes a hexadecimal number and the blanks after it off the front of `line`.
@@ -103,29 +145,87 @@ std::vector<FunctionShape> read_jit_map(const std::string& path, std::set<uint64
 
 }  // namespace
 
+std::vector<cfg::EdgeId> successor_edges(const cfg::Graph& graph, cfg::BlockId block) {
+  std::vector<cfg::EdgeId> edges;
+  for (const cfg::EdgeId edge : graph.edges_from(block)) {
+    if (graph.edges[edge].kind != cfg::EdgeKind::Unwind) edges.push_back(edge);
+  }
+  if (const cfg::JumpTable* table = graph.table_of(block)) {
+    absl::flat_hash_map<uint64_t, size_t> first_case;
+    for (const uint64_t target : table->targets) first_case.try_emplace(target, first_case.size());
+    std::ranges::sort(edges, {}, [&](cfg::EdgeId edge) {
+      return first_case.at(graph.blocks[graph.edges[edge].to].address);
+    });
+  }
+  return edges;
+}
+
+FunctionShape shape_of(const cfg::Program& program, const cfg::Graph& graph,
+                       const Placement* placement) {
+  FunctionShape shape = outline_of(program, graph.function, placement);
+  shape.blocks.reserve(graph.blocks.size());
+  for (const cfg::BlockId id : graph.blocks.ids()) {
+    BlockShape& block = shape.blocks.emplace_back(
+        BlockShape{place_of(graph.blocks[id].address, placement), graph.blocks[id].size});
+    hash_block(program, graph, id, block);
+    for (const cfg::EdgeId edge : successor_edges(graph, id)) {
+      block.successors.push_back(support::index_of(graph.edges[edge].to));
+    }
+  }
+  return shape;
+}
+
+std::optional<std::vector<FunctionShape>> shapes_of(const cfg::Program& program,
+                                                    const std::map<std::string, Track>& tracks,
+                                                    std::string_view anchor, ShapeDetail detail) {
+  Agreement agreement;
+  BinaryCounts counts;
+  for (const auto& [event, track] : tracks) {
+    add(counts, place_and_check(track, anchor, program.binary(), &program, agreement).counts);
+  }
+  // The kernel, which alone has an anchor, patches its own code as it starts.
+  if (!agreement.is_good() && anchor.empty()) return std::nullopt;
+  const Placement placement(program.binary(), anchor);
+  const std::vector<cfg::FunctionId> ids = functions_with_counts(program, counts);
+  std::vector<FunctionShape> shapes = support::parallel_map(ids.size(), [&](size_t index) {
+    return detail == ShapeDetail::Names
+               ? outline_of(program, ids[index], &placement)
+               : shape_of(program, cfg::build_graph(program, ids[index]), &placement);
+  });
+  std::ranges::sort(shapes);
+  return shapes;
+}
+
+std::string_view stem_of(std::string_view symbol) {
+  // Rust ends a name with "17h", a hash of 16 digits, and "E".
+  constexpr size_t kRustHashSize = 20;
+  if (symbol.ends_with(".cold")) return symbol;
+  symbol = symbol.substr(0, symbol.find('.', 1));
+  const size_t hash = symbol.size() - std::min(symbol.size(), kRustHashSize);
+  const bool has_hash = symbol.starts_with("_ZN") && symbol.ends_with('E') &&
+                        symbol.substr(hash).starts_with("17h") &&
+                        symbol.find_first_not_of("0123456789abcdef", hash + 3) == symbol.size() - 1;
+  return has_hash ? symbol.substr(0, hash) : symbol;
+}
+
 void add_binary_functions(Profile& profile, Binaries& binaries, ShapeDetail detail,
                           std::vector<std::string>& warnings) {
   for (auto& [key, module] : profile.modules) {
     const elf::Binary* binary = module.tracks.empty() ? nullptr : binaries.find(key, module);
     if (binary == nullptr) continue;
-    const cfg::Program& program = binaries.program_of(*binary);
-    Agreement agreement;
-    BinaryCounts counts;
-    for (const auto& [event, track] : module.tracks) {
-      add(counts, place_and_check(track, module.anchor, *binary, &program, agreement).counts);
-    }
-    if (!agreement.is_good() && key.kind == ModuleKind::File) {
+    // Later builds are matched against a rewritten binary's original, so its own blocks are no use.
+    const bool is_rewritten = binaries.find_rewritten(key, module) == binary;
+    auto functions = shapes_of(binaries.program_of(*binary), module.tracks, module.anchor,
+                               is_rewritten ? ShapeDetail::Names : detail);
+    if (!functions) {
       warnings.push_back(
           fmt::format("{}: it has changed since it was recorded, so its counts stay "
                       "unnamed; give the recorded one with --binary",
                       binary->path()));
       continue;
     }
-    const Placement placement(*binary, module.anchor);
-    const std::vector<cfg::FunctionId> ids = functions_with_counts(program, counts);
-    add_functions(module, support::parallel_map(ids.size(), [&](size_t index) {
-                    return shape_of(program, ids[index], placement, detail);
-                  }));
+    add_functions(module, std::move(*functions));
+    if (is_rewritten) add_origin(module, *binary, detail, warnings);
   }
 }
 

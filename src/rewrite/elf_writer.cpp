@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "elf/dynamic.h"
+#include "elf/undo_record.h"
 #include "rewrite/debug/debug_file.h"
 #include "rewrite/debug/descriptions.h"
+#include "rewrite/debug/probes.h"
 #include "rewrite/header_room.h"
 #include "rewrite/identity.h"
 #include "rewrite/symbol_table.h"
@@ -40,7 +42,7 @@ class ElfWriter {
 
   uint64_t write(support::OutputFile& file, const SeparateDebugInfo* separate) && {
     lay_out_original();
-    lay_out_new_segments();
+    lay_out_new_segments(record_for_undoing(separate));
     for (const Patch& patch : additions_.patches) overwrite(patch.address, patch.bytes);
     cover_hole_after_headers();
     const Bytes build_id = image_.keep(derive_build_id(binary_, additions_));
@@ -75,7 +77,39 @@ class ElfWriter {
     first.p_memsz = std::max(first.p_memsz + room_.prepended, headers_size_);
   }
 
-  void lay_out_new_segments() {
+  elf::UndoRecord record_for_undoing(const SeparateDebugInfo* separate) const {
+    elf::UndoRecord undo{
+        .identity = elf::identity_of(binary_),
+        .checksum = elf::checksum_of(binary_),
+        .segments_offset = binary_.header().e_phoff,
+        .segments = binary_.segments(),
+        .moved = room_.moved,
+        .adds_symbols = binary_.find_section(".symtab") == nullptr && separate == nullptr};
+    if (const elf::Section* probes = binary_.find_section(kProbeSection)) {
+      undo.probes = binary_.contents(*probes);
+    }
+    const auto save = [&](uint64_t address, uint64_t size) {
+      const Bytes old = binary_.bytes_from(address);
+      if (!old.empty()) undo.saved.push_back({address, old.first(std::min(size, old.size()))});
+    };
+    for (const Patch& patch : additions_.patches) save(patch.address, patch.bytes.size());
+    for (const uint64_t address : build_id_addresses(binary_)) {
+      save(address, binary_.build_id().size() / 2);
+    }
+    if (room_.moved.size() != 0) {
+      const Elf64_Phdr& dynamic = *binary_.find_segment(PT_DYNAMIC);
+      save(dynamic.p_vaddr, dynamic.p_filesz);
+    }
+    std::ranges::sort(undo.saved, {}, &elf::UndoRecord::Saved::address);
+    for (const CopiedCode& copy : additions_.copies) {
+      if (!copy.is_entry) continue;
+      undo.entries.push_back({copy.function, copy.code.begin, copy.code.begin + copy.direct_entry});
+    }
+    std::ranges::stable_sort(undo.entries, {}, &elf::UndoRecord::Entry::copy);
+    return undo;
+  }
+
+  void lay_out_new_segments(elf::UndoRecord undo) {
     const uint64_t base = additions_.code.front().address;
     const uint64_t base_offset = align_up(image_.size(), kPageSize);
     const auto offset_of = [&](uint64_t address) { return address - base + base_offset; };
@@ -106,11 +140,14 @@ class ElfWriter {
     }
     origin_map_ = {elf::kOriginMapSection, end, 1, elf::encode_origin_map(descriptions_.origins())};
     add_section(origin_map_, 0, offset_of(end));
-    end = origin_map_.end();
+    undo_ = {elf::kUndoSection, origin_map_.end(), 1, elf::encode_undo_record(undo)};
+    end = undo_.end();
+    undo.moved_to = end + (room_.moved.begin - end) % kMovedAlignment;
+    undo_.bytes = elf::encode_undo_record(undo);
+    add_section(undo_, 0, offset_of(undo_.address));
     if (room_.moved.size() != 0) {
-      const uint64_t address = end + (room_.moved.begin - end) % kMovedAlignment;
-      move_tables(address, offset_of(address));
-      end = address + room_.moved.size();
+      move_tables(undo.moved_to, offset_of(undo.moved_to));
+      end = undo.moved_to + room_.moved.size();
     }
     add_load(segment(PT_LOAD, PF_R, constants, end));
   }
@@ -220,6 +257,7 @@ class ElfWriter {
   FileImage image_;
   Descriptions descriptions_;
   NewSection origin_map_;
+  NewSection undo_;
   uint16_t first_code_section_ = 0;
   uint64_t moved_offset_ = 0;
 };

@@ -168,7 +168,10 @@ void refuse_unsupported(const elf::Binary& binary) {
     fail("{}: has no section headers; use the file as it was before packing or sstrip", path);
   }
   if (binary.find_section(kOriginNoteSection) != nullptr) {
-    fail("{}: temper has rewritten it already; use the original", path);
+    fail(
+        "{}: temper has rewritten it already, and its record of the original is gone; use the "
+        "original",
+        path);
   }
   if (std::ranges::none_of(binary.sections(), [&](const elf::Section& section) {
         return section.is_code() && !binary.bytes_from(section.sh_addr).empty();

@@ -117,8 +117,9 @@ def test_appended_data(tmp_path, refusal, app):
     assert "7 bytes appended" in refusal(tmp_path / "bundle", "--", "true")
 
 
-def test_a_rewritten_binary(tmp_path, refusal, app):
+def test_a_rewritten_binary_that_lost_its_record_of_the_original(tmp_path, refusal, app):
     stress(app, tmp_path / "once")
+    run("objcopy", "--rename-section=.undo.temper=.other", tmp_path / "once")
     assert "already" in refusal(tmp_path / "once", "--", "true")
 
 

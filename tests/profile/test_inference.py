@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 from harness import build, symbols, temper
-from profiles import AGAIN, EVEN, LOOP, ODD, RETURN, SKIP, edges, fdata
+from profiles import AGAIN, EVEN, LOOP, ODD, RETURN, SKIP, SOURCES, edges, fdata
+from stepping import step_through
 
 
 def blocks_of(binary, profile, function):
@@ -104,3 +105,27 @@ def test_ranges_alone_show_that_a_function_was_entered_and_left(work, tmp_path):
     assert [block["count"] for block in blocks_of(work.path, tmp_path / "text", "work")] == [
         9900
     ] * 5
+
+
+def test_ranges_alone_show_which_jumps_were_taken(work, tmp_path):
+    runs = [(0, SKIP, 900), (EVEN, AGAIN, 900), (LOOP, RETURN, 900)]
+    lines = (f"F {work.start + a:x} {work.start + b:x} {count}\n" for a, b, count in runs)
+    (tmp_path / "text").write_text("".join(lines))
+    counts = [block["count"] for block in blocks_of(work.path, tmp_path / "text", "work")]
+    assert counts == [900, 1800, 900, 1800, 900]
+
+
+@pytest.mark.parametrize("kept", ["", "j", "jc"], ids=["ranges", "jumps", "jumps and calls"])
+def test_text_may_leave_out_returns_and_arrivals(tmp_path, kept):
+    binary = build(tmp_path / "app", SOURCES / "varied.cpp", "-no-pie", compiler="g++")
+    steps = step_through(binary, 700)
+    kinds = {f"{each.address:x}": each.mnemonic[0] for each in steps.counts()}
+    rows = map(str.split, steps.profile.read_text().splitlines())
+    rows = [r for r in rows if r[0] == "F" or (kinds.get(r[1], "?") in kept and r[2] != "X:0")]
+    (tmp_path / "text").write_text("".join(" ".join(row) + "\n" for row in rows))
+    for function in ("main", "pick", "halve", "depth", "local"):
+        found, truth = (
+            [block["count"] for block in blocks_of(binary, profile, function)]
+            for profile in (tmp_path / "text", steps.profile)
+        )
+        assert found == pytest.approx(truth, abs=2), function

@@ -110,7 +110,8 @@ def test_stored_profiles_of_two_builds_compare_by_name_without_binaries(tmp_path
     assert diff(*stored) == {"overlap": 1, "movers": []}
 
 
-def test_binaries_that_have_moved(work, tmp_path):
+def test_binaries_that_have_moved(work, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))  # perf may have cached a copy there
     a, b = (
         PerfFile().load(work.path, BASE, "/gone/work").sample(work.at(at)).write(tmp_path / f"{at}")
         for at in (LOOP, ODD)

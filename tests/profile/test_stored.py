@@ -76,7 +76,8 @@ def test_the_specification_describes_the_file(work, tmp_path, is_fresh):
     start = function.number()
     assert (function.number(), function.text(), function.text()) == (16, b"work", b"")
     assert (function.number(), function.number(True), function.number()) == (5, 0, 2)
-    assert struct.unpack("<II", function.read(8)) == (zlib.crc32(b"\x31\xc0"), zlib.crc32(b"xor "))
+    assert struct.unpack("<II", function.read(8)) == (zlib.crc32(b"\x31\xc0"), zlib.crc32(b"xor"))
+    assert (function.number(), function.read(1), function.number()) == (0, b"\0", 1)
 
     track = fields[9][-1]
     assert (track.text(), track.number(), track.number(), track.number()) == (b"cycles", 2, 0, 0)

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "dwarf/update/undo.h"
 #include "dwarf/update/unit_update.h"
 #include "support/error.h"
 #include "support/parallel.h"
@@ -43,6 +44,8 @@ class Updater {
     auto changed = support::parallel_map(kParts, [&](size_t part) { return join(part); });
     std::erase_if(changed, [](const SectionContents& each) { return each.name.empty(); });
     if (changed.empty()) return changed;
+    changed.push_back({std::string(kUndoNoteSection)});
+    for (support::Writer& note : undo_notes_) changed.back().append(note.release());
 
     // A debugger that finds an index looks in no unit that is missing from it.
     const DebugSection names(holder_, "names");
@@ -95,6 +98,7 @@ class Updater {
     if (part == index(Part::Aranges) && !sections_[part].exists()) return {};
     SectionContents contents;
     Bytes rest = old_[part];
+    std::vector<Bytes> edited;
     // Edits that are in no section here are for .dwo files, which stay as they are.
     for (const Edit& edit : edits_) {
       const auto offset =
@@ -102,14 +106,16 @@ class Updater {
       if (offset >= rest.size()) continue;
       contents.chunks.push_back(rest.first(offset));
       contents.append(edit.bytes);
+      edited.push_back(edit.old);
       rest = rest.subspan(offset + edit.old.size());
     }
     contents.chunks.push_back(rest);
     for (Appendix& appendix : appendixes_) {
       if (appendix.parts[part].size() != 0) contents.append(appendix.parts[part].release());
     }
-    return contents.storage.empty() ? SectionContents{}
-                                    : sections_[part].store(std::move(contents));
+    if (contents.storage.empty()) return {};
+    note_update(undo_notes_[part], kPartNames[part], old_[part], edited, contents);
+    return sections_[part].store(std::move(contents));
   }
 
   const elf::Binary& binary_;
@@ -119,6 +125,7 @@ class Updater {
   std::array<Bytes, kParts> old_;
   std::vector<Appendix> appendixes_;
   std::vector<Edit> edits_;
+  std::array<support::Writer, kParts> undo_notes_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "profile/check.h"
 #include "profile/flow/graphs.h"
 #include "profile/flow/observed.h"
+#include "profile/flow/range_builder.h"
 
 namespace temper::profile {
 namespace {
@@ -51,10 +52,9 @@ class Converter {
   }
 
  private:
-  // Ranges that have started and not ended are kept in `open`, and the newest end first.
   void convert(const cfg::Graph& graph, BinaryCounts& traces,
                std::vector<size_t>& fall_throughs) const {
-    std::vector<RangeCount> open;
+    RangeBuilder ranges(traces.ranges);
     uint64_t fallen_in = 0;
     const std::vector<bool> is_implied = find_implied_edges(graph);
     for (const BlockId id : graph.blocks.ids()) {
@@ -84,22 +84,12 @@ class Converter {
       const auto arrived = arrivals_.find(block.address);
       const uint64_t count = std::max({arrived == arrivals_.end() ? 0 : arrived->second, fallen_in,
                                        fallen.value_or(0) + jumped, called});
-      if (count > fallen_in) open.push_back({block.address, 0, count - fallen_in});
+
       if (last.flow == isa::Flow::Return && count > jumped) {
         traces.branches.push_back({last.address, kOutside, count - jumped});
       }
       fallen_in = fallen.value_or(last.flow == isa::Flow::Next && !block.exits ? count : 0);
-      close(open, count - fallen_in, last.address, traces.ranges);
-    }
-  }
-
-  static void close(std::vector<RangeCount>& open, uint64_t count, uint64_t last,
-                    std::vector<RangeCount>& ranges) {
-    while (count != 0) {
-      const uint64_t part = std::min(count, open.back().count);
-      if (open.back().first <= last) ranges.push_back({open.back().first, last, part});
-      count -= part;
-      if ((open.back().count -= part) == 0) open.pop_back();
+      ranges.add(block.address, last.address, count, fallen_in);
     }
   }
 

@@ -48,6 +48,13 @@ ArcCost measured(double seen, double unit) {
           .slopes = {price(3 * slope), price(0.6 * slope), price(0.3 * slope), price(0.8 * slope)}};
 }
 
+// Any measurement overrides a guess. The first eighth of it is held the firmest, so that flow
+// spreads over all the likely ways, and does not just take the shortest.
+ArcCost guessed(uint64_t guess) {
+  const auto estimate = static_cast<int64_t>(std::min<double>(guess, kLargestCount));
+  return {.low = estimate / 8, .estimate = estimate, .high = estimate, .slopes = {16, 2, 2, 2}};
+}
+
 // Which blocks lead to, or follow from, those marked at the start.
 void spread(const cfg::Graph& graph, const cfg::Predecessors* backwards,
             std::vector<bool>& marked) {
@@ -114,6 +121,8 @@ class Inference {
     std::optional<ArcCost> cost;
     if (!observed_.has_traces) {
       cost = measured(seen.samples, instructions_per_sample_ / block.instruction_count);
+    } else if (!observed_.is_guessed_edge.empty()) {
+      if (!seen.is_guess) cost = measured(seen.mean, 1);
     } else if (block.is_landing_pad) {
       cost = measured(std::max(seen.mean, seen.entering), 1);
     } else if (seen.mean != 0 &&
@@ -137,6 +146,9 @@ class Inference {
   ArcCost edge_cost(EdgeId id) const {
     const EdgeKind kind = graph_.edges[id].kind;
     if (kind == EdgeKind::Unwind) return unlikely(kRare);
+    if (!observed_.is_guessed_edge.empty() && observed_.is_guessed_edge[id]) {
+      return guessed(observed_.edges[id]);
+    }
     ArcCost cost = passage(observed_.edges[id]);
     // With nothing else to go by, trust the compiler's guess.
     if (cost.estimate == 0 && kind != EdgeKind::FallThrough) cost = unmeasured(cost.slopes[3] + 1);
@@ -174,7 +186,8 @@ class Inference {
       const isa::Instruction& last = graph_.last_instruction(id);
       const bool is_fatal = last.is_call() || last.flow == isa::Flow::Trap;
       const bool was_seen = observed_.blocks[id].mean != 0 || observed_.blocks[id].samples != 0;
-      add_exit(id, is_fatal && !was_seen ? unlikely(kRare) : passage(leaving));
+      const ArcCost cost = observed_.blocks[id].is_guess ? guessed(leaving) : passage(leaving);
+      add_exit(id, is_fatal && !was_seen ? unlikely(kRare) : cost);
     }
     // An endless loop is left by a signal or a longjmp, from anywhere.
     const cfg::Predecessors predecessors(graph_);

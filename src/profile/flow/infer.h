@@ -17,6 +17,13 @@ struct Flow {
 // stands for `instructions_per_sample` executed instructions.
 Flow infer_flow(const cfg::Graph& graph, const Observed& observed, double instructions_per_sample);
 
+// The calls and tail calls that go with the flow, sorted like CountedFunction::calls.
+std::vector<CallCount> infer_calls(const cfg::Graph& graph, const Observed& observed,
+                                   const Flow& flow);
+
+// `whole` times `part` / `total`, and at most `whole`.
+uint64_t share_of(uint64_t whole, double part, double total);
+
 // The counts as they are, which must be exact.
 Flow exact_flow(const cfg::Graph& graph, const Observed& observed);
 

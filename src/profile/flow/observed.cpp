@@ -145,8 +145,19 @@ std::span<const Entry> take_below(std::span<const Entry>& list, uint64_t Entry::
   return std::exchange(list, list.subspan(count)).first(count);
 }
 
+// A run ends only where a branch is taken, so that can be told where the profile lists none.
+void add_implied_branch(const cfg::Graph& graph, BlockId id, uint64_t count, Observed& observed) {
+  const isa::Instruction& last = graph.last_instruction(id);
+  const Jumps jumps = jumps_from(graph, id);
+  if (last.is_direct_jump() && !jumps.empty()) {
+    observed.edges[jumps.front().second] += count;
+  } else if (last.is_branch() && !last.is_call()) {
+    observed.blocks[id].leaving += count;
+  }
+}
+
 void add_traces(const cfg::Graph& graph, const Stretch& stretch, const BinaryCounts& counts,
-                Observed& observed) {
+                bool has_branches, Observed& observed) {
   const std::span<const RangeCount> ranges =
       within(counts.ranges, &RangeCount::first, stretch.code);
   std::span<const BranchCount> branches = within(counts.branches, &BranchCount::from, stretch.code);
@@ -166,7 +177,11 @@ void add_traces(const cfg::Graph& graph, const Stretch& stretch, const BinaryCou
     observed.blocks[id].first = coverage.runs[first];
     observed.blocks[id].mean = std::ceil(sum / block.instruction_count);
     if (coverage.runs[last] == 0) continue;
-    // Text profiles often leave returns out.
+    // Text profiles often leave out returns and tail calls, and may have no branches at all.
+    if (taken == 0 && counts.evidence != Evidence::Exact &&
+        (!has_branches || graph.blocks[id].edge_count == 0)) {
+      add_implied_branch(graph, id, coverage.ends[last], observed);
+    }
     if (graph.last_instruction(id).flow == isa::Flow::Return) {
       observed.blocks[id].leaving = std::max(observed.blocks[id].leaving, coverage.runs[last]);
     }
@@ -226,11 +241,15 @@ Observed Observer::observe(const cfg::Graph& graph) const {
   Observed observed;
   observed.blocks.resize(graph.blocks.size());
   observed.edges.resize(graph.edges.size());
-  for (const Stretch& stretch : stretches_of(graph)) {
-    add_traces(graph, stretch, counts_, observed);
+  const std::vector<Stretch> stretches = stretches_of(graph);
+  const bool has_branches = std::ranges::any_of(stretches, [&](const Stretch& stretch) {
+    return !within(counts_.branches, &BranchCount::from, stretch.code).empty();
+  });
+  for (const Stretch& stretch : stretches) {
+    add_traces(graph, stretch, counts_, has_branches, observed);
     add_samples(graph, stretch, counts_, mean_period_, observed);
   }
-  if (observed.has_traces) add_arrivals(graph, observed);
+  if (observed.has_traces) add_arrivals(graph, has_branches, observed);
   std::ranges::sort(observed.calls, {},
                     [](const CallCount& call) { return std::pair(call.site, call.target); });
   return observed;
@@ -238,7 +257,7 @@ Observed Observer::observe(const cfg::Graph& graph) const {
 
 // What reached a block by none of its edges came from elsewhere. After a call that is the return,
 // which completes the edge from the call's block.
-void Observer::add_arrivals(const cfg::Graph& graph, Observed& observed) const {
+void Observer::add_arrivals(const cfg::Graph& graph, bool has_branches, Observed& observed) const {
   support::IdVector<BlockId, uint64_t> jumped(graph.blocks.size());
   support::IdVector<BlockId, EdgeId> fall_into(graph.blocks.size(), support::kNone<EdgeId>);
   for (const EdgeId id : graph.edges.ids()) {
@@ -254,13 +273,15 @@ void Observer::add_arrivals(const cfg::Graph& graph, Observed& observed) const {
     const EdgeId fall = fall_into[id];
     const bool has_fall = fall != support::kNone<EdgeId>;
     uint64_t extra = arrived == arrivals_.end() ? 0 : arrived->second;
-    if (counts_.evidence == Evidence::Exact || id == BlockId{}) {
+    const bool follows_call = has_fall && graph.last_instruction(graph.edges[fall].from).is_call();
+    // A run that starts here shows an arrival, which a text profile may not list.
+    if (counts_.evidence == Evidence::Exact || id == BlockId{} || follows_call || !has_branches) {
       extra =
           std::max(extra, surplus(observed.blocks[id].first, has_fall ? observed.edges[fall] : 0));
     }
     extra = surplus(extra, jumped[id]);
     if (extra == 0) continue;
-    if (has_fall && graph.last_instruction(graph.edges[fall].from).is_call()) {
+    if (follows_call) {
       observed.edges[fall] += extra;
     } else {
       observed.blocks[id].entering = extra;

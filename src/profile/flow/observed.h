@@ -27,12 +27,16 @@ struct ObservedBlock {
   uint64_t leaving = 0;
   // Plain samples, in units of the mean period, less those that a stall explains.
   double samples = 0;
+  // The counts are of an older build, which had no such block.
+  bool is_guess = false;
 };
 
 // One function's counts just as they were seen, so not yet consistent.
 struct Observed {
   support::IdVector<cfg::BlockId, ObservedBlock> blocks;
   support::IdVector<cfg::EdgeId, uint64_t> edges;
+  // Empty unless the counts are of an older build.
+  support::IdVector<cfg::EdgeId, bool> is_guessed_edge;
   // The branches that are calls or tail calls; sorted like CountedFunction::calls.
   std::vector<CallCount> calls;
   bool has_traces = false;
@@ -47,7 +51,7 @@ class Observer {
   Observed observe(const cfg::Graph& graph) const;
 
  private:
-  void add_arrivals(const cfg::Graph& graph, Observed& observed) const;
+  void add_arrivals(const cfg::Graph& graph, bool has_branches, Observed& observed) const;
 
   const BinaryCounts& counts_;
   // The sum of the branches to each address.

@@ -26,6 +26,7 @@ enum class Tag : uint8_t {
   Track = 9,
   LoadBias = 4,
   Function = 6,
+  Origin = 14,  // holds events, tracks and functions
   // In a track.
   Branches = 11,
   Ranges = 13,

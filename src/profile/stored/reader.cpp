@@ -23,9 +23,7 @@ class BodyReader {
     Profile profile;
     read_fields(in, [&](Tag tag, Reader field) {
       if (tag == Tag::Event) {
-        Accounting& event = profile.events[read_text(field)];
-        event.samples = read_tally(field);
-        event.branches = read_tally(field);
+        read_event(field, profile.events);
       } else if (tag == Tag::LostSamples) {
         profile.lost_samples = field.uleb();
       } else if (tag == Tag::Module) {
@@ -64,6 +62,36 @@ class BodyReader {
     return tally;
   }
 
+  void read_event(Reader in, std::map<std::string, Accounting>& events) const {
+    Accounting& event = events[read_text(in)];
+    event.samples = read_tally(in);
+    event.branches = read_tally(in);
+  }
+
+  bool read_track_or_function(Tag tag, Reader in, auto& holder) const {
+    if (tag == Tag::Track) {
+      const std::string event = read_text(in);
+      holder.tracks[event] = read_track(in, event);
+    } else if (tag == Tag::Function) {
+      FunctionShape function = read_function(in);
+      if (!holder.functions.empty() && function < holder.functions.back()) {
+        in.fail_damaged("its functions are out of order");
+      }
+      holder.functions.push_back(std::move(function));
+    }
+    return tag == Tag::Track || tag == Tag::Function;
+  }
+
+  Origin read_origin(Reader in) const {
+    Origin origin{read_text(in)};
+    read_fields(in, [&](Tag tag, Reader field) {
+      if (tag != Tag::Event) return read_track_or_function(tag, field, origin);
+      read_event(field, origin.events);
+      return true;
+    });
+    return origin;
+  }
+
   void read_module(Reader in, Profile& profile) const {
     const uint64_t kind = in.uleb();
     if (kind > static_cast<uint64_t>(ModuleKind::Unmapped)) fail_too_new();
@@ -76,19 +104,15 @@ class BodyReader {
         module.anchor = read_text(field);
       } else if (tag == Tag::LoadBias) {
         module.load_bias = field.uleb();
-      } else if (tag == Tag::Track) {
-        const std::string event = read_text(field);
-        module.tracks[event] = read_track(field, event);
-      } else if (tag == Tag::Function) {
-        module.functions.push_back(read_function(field));
+      } else if (tag == Tag::Origin) {
+        module.origin = read_origin(field);
       } else {
-        return false;
+        return read_track_or_function(tag, field, module);
       }
       return true;
     });
     if (module.paths.empty()) in.fail_damaged("a binary has no path");
-    if (!std::ranges::is_sorted(module.functions))
-      in.fail_damaged("its functions are out of order");
+
     const ModuleKey key = ModuleKey::of(static_cast<ModuleKind>(kind), build_id, module.path());
     add(profile.modules[key], std::move(module));
   }
@@ -143,13 +167,14 @@ class BodyReader {
   }
 
   static FunctionShape read_function(Reader& in) {
-    constexpr size_t kSmallestBlock = 11;
+    constexpr size_t kSmallestBlock = 13;
     FunctionShape function{in.uleb(), in.uleb(), read_text(in), read_text(in)};
     function.blocks.resize(in.checked_count(in.uleb(), kSmallestBlock));
     uint64_t end = function.offset;
     for (size_t index = 0; index < function.blocks.size(); ++index) {
       BlockShape& block = function.blocks[index];
-      block = {end + in.sleb(), static_cast<uint32_t>(in.uleb()), in.u32(), in.u32()};
+      block = {end + in.sleb(), static_cast<uint32_t>(in.uleb()), in.u32(),
+               in.u32(),        static_cast<uint32_t>(in.uleb()), in.u8()};
       end = block.offset + block.size;
       for (uint64_t count = in.uleb(); count != 0; --count) {
         const uint64_t successor = index + in.sleb();

@@ -85,9 +85,45 @@ void write_function(Writer& out, const FunctionShape& function) {
     out.uleb(block.size);
     out.u32(block.exact_hash);
     out.u32(block.loose_hash);
+    out.uleb(block.names_hash);
+    out.u8(block.condition);
     out.uleb(block.successors.size());
     for (const uint32_t successor : block.successors) out.sleb(successor - index);
     ++index;
+  }
+}
+
+void write_tracks_and_functions(Writer& out, const auto& holder) {
+  for (const auto& entry : holder.tracks) {
+    write_field(out, Tag::Track, [&](Writer& field) {
+      const auto& [event, track] = entry;
+      write_text(field, event);
+      field.uleb(track.samples);
+      field.uleb(track.broken_ranges);
+      field.uleb(track.counts.has_mispredict_flags ? 1 : 0);
+      write_counts(field, track.counts);
+    });
+  }
+  for (const FunctionShape& function : holder.functions) {
+    write_field(out, Tag::Function, [&](Writer& field) { write_function(field, function); });
+  }
+}
+
+void write_tally(Writer& out, const Tally& tally) {
+  out.uleb(tally.fates().size());
+  for (const Fate fate : tally.fates()) {
+    out.uleb(static_cast<uint64_t>(fate));
+    out.uleb(tally[fate]);
+  }
+}
+
+void write_events(Writer& out, const std::map<std::string, Accounting>& events) {
+  for (const auto& event : events) {
+    write_field(out, Tag::Event, [&](Writer& field) {
+      write_text(field, event.first);
+      write_tally(field, event.second.samples);
+      write_tally(field, event.second.branches);
+    });
   }
 }
 
@@ -103,38 +139,18 @@ void write_module(Writer& out, const ModuleKey& key, const Module& module) {
   if (module.load_bias != UINT64_MAX) {
     write_field(out, Tag::LoadBias, [&](Writer& field) { field.uleb(module.load_bias); });
   }
-  for (const auto& entry : module.tracks) {
-    write_field(out, Tag::Track, [&](Writer& field) {
-      const auto& [event, track] = entry;
-      write_text(field, event);
-      field.uleb(track.samples);
-      field.uleb(track.broken_ranges);
-      field.uleb(track.counts.has_mispredict_flags ? 1 : 0);
-      write_counts(field, track.counts);
-    });
-  }
-  for (const FunctionShape& function : module.functions) {
-    write_field(out, Tag::Function, [&](Writer& field) { write_function(field, function); });
-  }
-}
-
-void write_tally(Writer& out, const Tally& tally) {
-  out.uleb(tally.fates().size());
-  for (const Fate fate : tally.fates()) {
-    out.uleb(static_cast<uint64_t>(fate));
-    out.uleb(tally[fate]);
-  }
+  write_tracks_and_functions(out, module);
+  if (!module.origin) return;
+  write_field(out, Tag::Origin, [&](Writer& field) {
+    write_text(field, module.origin->identity);
+    write_events(field, module.origin->events);
+    write_tracks_and_functions(field, *module.origin);
+  });
 }
 
 Writer write_body(const Profile& profile) {
   Writer out;
-  for (const auto& event : profile.events) {
-    write_field(out, Tag::Event, [&](Writer& field) {
-      write_text(field, event.first);
-      write_tally(field, event.second.samples);
-      write_tally(field, event.second.branches);
-    });
-  }
+  write_events(out, profile.events);
   write_field(out, Tag::LostSamples, [&](Writer& field) { field.uleb(profile.lost_samples); });
   for (const auto& module : profile.modules) {
     write_field(out, Tag::Module,
