@@ -40,6 +40,7 @@ bool has_message(const elf::Binary& binary, const Message& message) {
   if (constants == nullptr || message[0].empty()) return false;
   const std::string text = fmt::format("{}{}", message[0], message[1]);
   const support::Bytes bytes = binary.contents(*constants);
+  if (bytes.empty()) return false;
   const bool found = memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
   binary.file().release(bytes);
   return found;

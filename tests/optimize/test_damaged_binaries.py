@@ -6,6 +6,7 @@ TEMPER_DAMAGED_COPIES=N tries N copies for each part of the file.
 import os
 import random
 import re
+import struct
 
 import pytest
 from harness import run, temper
@@ -13,6 +14,7 @@ from rewriting import CONTROL_FLOW
 
 COUNT = int(os.environ.get("TEMPER_DAMAGED_COPIES", 15))
 SECTIONS = [".text", ".rodata", ".eh_frame", ".dynamic", ".rela.dyn", ".symtab"]
+SHT_NOBITS = 8
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +35,17 @@ def offsets_of(binary, part):
     return range(int(start, 16), int(start, 16) + int(size, 16))
 
 
+def assert_handled(folder, data, seed):
+    (folder / "damaged").write_bytes(data)
+    arguments = ["-o", folder / "out", "--stress", seed, "--stress-traps"]
+    result = temper("optimize", folder / "damaged", *arguments, status=None, timeout=30)
+    if result.returncode == 0:
+        assert (folder / "out").stat().st_size < 1 << 26, seed
+    else:
+        assert result.returncode == 1, (seed, result.stderr)
+        assert f"temper: error: {folder / 'damaged'}" in result.stderr, (seed, result.stderr)
+
+
 @pytest.mark.parametrize("part", ["file header", "program headers", "section headers", *SECTIONS])
 def test_random_damage(tmp_path, app, part):
     offsets = offsets_of(app, part)
@@ -41,11 +54,11 @@ def test_random_damage(tmp_path, app, part):
         data = bytearray(app.read_bytes())
         for offset in chance.sample(offsets, chance.randint(1, 6)):
             data[offset] = chance.choice([0, 1, 0x7F, 0x80, 0xFF, chance.randrange(256)])
-        (tmp_path / "damaged").write_bytes(data)
-        arguments = ["-o", tmp_path / "out", "--stress", seed, "--stress-traps"]
-        result = temper("optimize", tmp_path / "damaged", *arguments, status=None, timeout=30)
-        if result.returncode == 0:
-            assert (tmp_path / "out").stat().st_size < 1 << 26, seed
-        else:
-            assert result.returncode == 1, (seed, result.stderr)
-            assert f"temper: error: {tmp_path / 'damaged'}" in result.stderr, (seed, result.stderr)
+        assert_handled(tmp_path, data, seed)
+
+
+def test_each_section_without_its_bytes(tmp_path, app):
+    for index, header in enumerate(offsets_of(app, "section headers")[::64]):
+        data = bytearray(app.read_bytes())
+        struct.pack_into("I", data, header + 4, SHT_NOBITS)
+        assert_handled(tmp_path, data, index)
