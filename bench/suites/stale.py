@@ -33,7 +33,7 @@ def sqlite_releases() -> Change:
         sqlite.program(package).build(GCC_12, "plain")
         for package in (EARLIER_SQLITE, sqlite.PACKAGE)
     )
-    return Change("sqlite", old, new, lambda binary, role, _: [binary, sqlite.script(role)], 21)
+    return Change("sqlite", old, new, lambda binary, role, _: [binary, sqlite.script(role)], 61)
 
 
 def cc1_relinked() -> Change:
