@@ -14,10 +14,10 @@ using support::Bytes;
 
 void try_source_profile(Bytes input) {
   write_file("profile", input);
-  const source::ProfileFile file = source::read_profile_file("profile");
-  source::summarize(file.profile);
+  const std::string paths[] = {"profile", "profile"};
   constexpr double kWeights[] = {1, 3};
-  const source::ProfileFile sum = source::merge({file, file}, kWeights);
+  const source::ProfileFile sum = source::merge(paths, kWeights);
+  source::summarize(sum.profile);
   source::write_profile(sum.profile, sum.format);
 }
 

@@ -3,6 +3,7 @@
 #include "elf_input.h"
 #include "harness.h"
 #include "rewrite/optimize.h"
+#include "rewrite/original.h"
 #include "rewrite/refusals.h"
 #include "source/files.h"
 #include "source/gcc/shape.h"
@@ -43,11 +44,10 @@ void read_debug_info(const cfg::Program& program) {
 
 void try_input(support::Bytes input) {
   write_files(input, {"app", "app.debug", "app.dwo", "app.dwp", "shared.debug"});
-  const elf::Binary binary = elf::Binary::open("app");
-  const cfg::Program program(binary, elf::find_debug_file(binary, {}));
+  const cfg::Program program = rewrite::open_original(elf::Binary::open("app"), {});
   attempt([&] { read_debug_info(program); });
   support::Progress progress;
-  rewrite::refuse_unsupported(binary);
+  rewrite::refuse_unsupported(program.binary());
   write_output(program, rewrite::stress(program, {}, kEverything, progress));
 }
 

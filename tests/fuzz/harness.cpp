@@ -22,6 +22,9 @@ thread_local bool is_confined = false;
 
 bool may_open(const char* path) {
   if (!is_confined) return true;
+  // An original is recovered into a file in memory.
+  std::error_code ignored;
+  if (fs::read_symlink(path, ignored).native().starts_with("/memfd:")) return true;
   static const std::string kFolder = fs::current_path() / "";
   return ((kFolder / fs::path(path)).lexically_normal() / "").native().starts_with(kFolder);
 }

@@ -1,4 +1,5 @@
-// Every kind of PROFILE, read as `show` and `merge` do, and then onto the graphs of "app".
+// Every kind of PROFILE, read as `show` and `merge` do, and then onto the graphs of "app". Some
+// are of its rewritten copy, or of another build.
 
 #include <zlib.h>
 #include <zstd.h>
@@ -35,8 +36,8 @@ std::vector<uint8_t> pack(Bytes body) {
 }
 
 void show_and_store(const cfg::Program& program, const profile::ReadOptions& options) {
-  profile::Binaries binaries(false);
-  binaries.add(program);
+  profile::Binaries binaries;
+  binaries.set_subject(program.binary(), &program);
   support::Progress progress;
   std::vector<std::string> warnings;
   const profile::Profile read =
@@ -59,7 +60,8 @@ void try_input(Bytes input) {
   const profile::ReadOptions options{.call_stacks = true, .simulate_predictor = true};
   show_and_store(kProgram, options);
   support::Progress progress;
-  const profile::LoadedProfile loaded = profile::load_for(kProgram, paths, {}, progress);
+  const profile::LoadedProfile loaded =
+      profile::load_for(kProgram, paths, {.stale = true}, progress);
   profile::count_functions(kProgram, loaded.counts);
   profile::write_fdata(kProgram, loaded.counts, loaded.event);
 }

@@ -1,11 +1,12 @@
 // The path from an ELF file to a rewritten one: symbols, relocations, code, jump tables, unwind
-// and exception tables, probes and the map of origins.
+// and exception tables, probes, and what a rewritten file says of its original.
 
 #include "elf/origin_map.h"
 #include "elf_input.h"
 #include "harness.h"
 #include "rewrite/instrument.h"
 #include "rewrite/optimize.h"
+#include "rewrite/original.h"
 #include "rewrite/refusals.h"
 
 namespace temper::fuzz {
@@ -28,9 +29,10 @@ rewrite::Result rewrite_somehow(const cfg::Program& program) {
 
 void try_input(support::Bytes input) {
   write_file("app", input);
-  const cfg::Program program(elf::Binary::open("app"));
+  const elf::Binary binary = elf::Binary::open("app");
+  elf::read_origin_map(binary);
+  const cfg::Program program = rewrite::open_original(binary, {});
   for (const cfg::FunctionId id : program.functions().ids()) program.name(id);
-  elf::read_origin_map(program.binary());
   // AArch64 is only analysed.
   if (program.binary().header().e_machine != EM_X86_64) count_everything(program);
   rewrite::refuse_unsupported(program.binary());

@@ -1,11 +1,21 @@
 """Makes the inputs that fuzzing starts from. Each function works in an empty current folder."""
 
 import json
+import shutil
 import struct
 from pathlib import Path
 
 from harness import LLVM, ROOT, build, run, symbols, temper
-from perf_files import CACHE_MISSES, CALL_STACK, CYCLES, KERNEL, ROUND, PerfFile, record
+from perf_files import (
+    CACHE_MISSES,
+    CALL_STACK,
+    CYCLES,
+    KERNEL,
+    ROUND,
+    PerfFile,
+    build_id_of,
+    record,
+)
 
 PROGRAMS = ROOT / "tests/fuzz/programs"
 C, CXX = PROGRAMS / "tiny.c", PROGRAMS / "tiny.cpp"
@@ -34,6 +44,7 @@ def output_of(*arguments):
 
 
 def exact_counts():
+    shutil.rmtree("counts", ignore_errors=True)
     temper("instrument", "app", "-o", "counting", "--mispredicts")
     run("./counting", 50, env={"TEMPER_COUNTS": "counts"})
     return Path("counts")
@@ -60,9 +71,13 @@ def made_up_recordings():
     yield stacks.sample(main, [(main, main)]).as_file()
 
 
-def shortened(recording):
+def body_of(stored):
+    return run("zstd", "-d", input=stored[20:-4], text=False).stdout
+
+
+def shortened(recording, binary):
     """Its last traces, cut to the length of the hardware's."""
-    data = PerfFile().load("app", 0)
+    data = PerfFile().map(binary, 0x400000, 1 << 20, build_id=build_id_of(binary))
     for line in run("perf", "script", "-i", recording, "-F", "brstack").stdout.splitlines()[-5:]:
         entries = (entry.split("/") for entry in reversed(line.split()[:16]))
         data.sample(0, [(int(source, 16), int(target, 16)) for source, target, *_ in entries])
@@ -70,10 +85,15 @@ def shortened(recording):
 
 
 def profiles():
+    compiled(C, "-no-pie -Os")
+    yield b"BODY" + body_of(output_of("merge", exact_counts()))
     compiled(C, "-no-pie")
+    temper("optimize", "app", "-o", "shuffled", "--stress", 1)
+    temper("record", "-o", "traced", "--", "./shuffled", 2_000_000)
+    yield shortened("traced", "shuffled")
     yield from made_up_recordings()
     temper("record", "-o", "traced", "--", "./app", 2_000_000)
-    yield shortened("traced")
+    yield shortened("traced", "app")
     for options in (["-g"], ["-z"], ["--call-graph", "dwarf,64", "--running-time", "-e", "dummy"]):
         perf = ["perf", "record", "-N", "-e", "cpu-clock:u", "-F", 200, *options]
         run(*perf, "-o", "sampled", "./app", 3_000_000)
@@ -88,7 +108,7 @@ def profiles():
     for profile in (counts, "traced", "sampled"):
         stored = output_of("merge", profile)
         yield stored
-        yield b"BODY" + run("zstd", "-d", input=stored[20:-4], text=False).stdout
+        yield b"BODY" + body_of(stored)
         yield output_of("export", "app", "-p", profile, "--format", "bolt")
     main = symbols("app")["main"].start
     yield files(
@@ -101,7 +121,6 @@ def profiles():
 def source_profiles():
     for flags in ("-g -fdebug-info-for-profiling", "-g -fpseudo-probe-for-profiling"):
         compiled(C, flags, CLANG)
-        run("rm", "-rf", "counts")
         export = ["export", "app", "-p", exact_counts(), "--format"]
         for version in "123":
             yield output_of(*export, "gcc", "--gcov-version", version)
@@ -142,6 +161,7 @@ static const char *r = R"x(")x", c = '\\'';
 def dwarf():
     for flags in ("-gdwarf-2", "-gdwarf-5", "-g -gdwarf64", "-g -fno-asynchronous-unwind-tables"):
         yield compiled(C, flags)
+    yield output_of("optimize", "app", "--stress", 1)
     for flags in ("-g -flto", "-gdwarf-4 -fdebug-types-section", "-g -gz"):
         yield compiled(CXX, flags)
     for flags in ("-gdwarf-4", "-g -ffunction-sections", "-g -fpseudo-probe-for-profiling"):
