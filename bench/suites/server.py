@@ -126,7 +126,11 @@ def gain(recording: Path, rounds: int) -> None:
 
 
 def main() -> None:
+    # With everything on one core, none of temper's work is hidden.
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
     with postgres.running() as server:
         for script in BURSTS:
             alternate(server, script, cycles=100, seconds=1)
-    gain(train(seconds=60), rounds=60)
+    os.sched_setaffinity(0, cores)
+    gain(train(seconds=60), rounds=30)

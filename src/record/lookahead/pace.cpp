@@ -9,7 +9,8 @@ constexpr double kDefaultFrequency = 100;
 // At the default rate, the share of a thread's time that stops may take.
 // The program loses about half as much again, to caches that the stops have cooled.
 constexpr double kCostLimit = 0.015;
-constexpr double kServerCostLimit = 0.01;
+// Low enough that under one in a thousand short requests meets a sample.
+constexpr double kServerCostLimit = 0.005;
 // The part of a stop that the tracer cannot time: the signal, two wake-ups and cooled caches.
 constexpr double kUnseenCost = 60e3;
 constexpr double kCostMemory = 32;  // samples
