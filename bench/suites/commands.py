@@ -9,7 +9,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.timing import Cost, Job, interleave, measure, median, memory, speedup, wall
+from bench.timing import Cost, Job, interleave, measure, median, memory, speedup
 from bench.tools import LLVM, ROOT, TEMPER, run, work_folder
 from bench.workloads.stacks import cut_into_stacks, record_traces
 
@@ -117,7 +117,7 @@ def prepare(subject: Subject) -> dict[str, str]:
 
 
 def describe(costs: list[Cost]) -> str:
-    return f"{1000 * median(costs, wall):8.1f} ms{median(costs, memory):6.0f} MiB"
+    return f"{1000 * median(costs):8.1f} ms{median(costs, memory):6.0f} MiB"
 
 
 def compare(name: str, own: list[str], peer: list[str], rounds: int) -> None:
@@ -129,10 +129,10 @@ def compare(name: str, own: list[str], peer: list[str], rounds: int) -> None:
         jobs["peer"] = Job(peer, {"PATH": f"{LLVM}:{os.environ['PATH']}"})
     costs = interleave(jobs, rounds, warm_up=False)
     line = f"  {name:<15}{describe(costs['temper'])}"
-    line += f"  A/A {speedup(costs['A/A'], costs['temper'], wall).median:.2f}"
+    line += f"  A/A {speedup(costs['A/A'], costs['temper']).median:.2f}"
     if peer:
         line += f"  {peer[0]:<18}{describe(costs['peer'])}"
-        line += f"  {speedup(costs['peer'], costs['temper'], wall)}"
+        line += f"  {speedup(costs['peer'], costs['temper'])}"
     print(line, flush=True)
 
 
@@ -140,7 +140,7 @@ def main() -> None:
     for size in os.environ.get("TEMPER_BENCH_PROGRAMS", "small large").split():
         subject = {"small": small, "large": large}[size]()
         words = prepare(subject)
-        print(f"{size}: temper, then the peer and its time over temper's")
+        print(f"{size}: temper, then the peer and its CPU time over temper's")
         for name, *commands in JOBS:
             if re.search(os.environ.get("TEMPER_BENCH_JOBS", ""), name):
                 own, peer = (shlex.split(each.format_map(words)) for each in commands)
