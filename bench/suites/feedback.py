@@ -8,7 +8,7 @@ import os
 import random
 import shutil
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bench.timing import Cost, Job, evict, measure, speedup
@@ -16,7 +16,7 @@ from bench.tools import LLVM, TEMPER, run
 from bench.workloads import json_tool, sqlite
 from bench.workloads.compiled import CLANG_22, GCC_12, GCC_16, Compiler, Program
 
-PROGRAMS = {"sqlite": sqlite.program, "json": json_tool.program}
+PROGRAMS: dict[str, Callable[[], Program]] = {"sqlite": sqlite.program, "json": json_tool.program}
 COMPILERS = {compiler.name: compiler for compiler in (GCC_12, GCC_16, CLANG_22)}
 LINES = ["-fdebug-info-for-profiling"]
 PROBES = ["-fpseudo-probe-for-profiling"]
