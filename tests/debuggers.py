@@ -108,7 +108,7 @@ def symbolize(tool, binary, addresses):
     text = "".join(f"{address:#x}\n" for address in addresses)
     output = run(tool, "-a", "-f", "-i", "-e", binary, input=text).stdout
     # binutils repeats a discriminator from the innermost frame, or from the address before.
-    output = re.sub(r" \(discriminator \d+\)| \(\.cold\)|\.cold", "", output)
+    output = re.sub(r" \(discriminator \d+\)| \(\.co(ld|nt)\)|\.co(ld|nt)", "", output)
     return [stack.split() for stack in re.split(r"^0x\w+\n", output, flags=re.MULTILINE)[1:]]
 
 

@@ -35,6 +35,7 @@ class Sample:
         return output, result.stdout
 
 
+CALLS = Sample(("calls_main.c", "calls.S"), ("2000000",), ("1000", "rare"))
 CONTROL_FLOW = Sample(("control_flow.c",), ("10000", "3"), ("3000", "11"))
 EXCEPTIONS = Sample(("exceptions.cpp",), ("100000",), ("2000", "7"))
 ODD_CODE = Sample(("odd_code_main.c", "odd_code.S"), ("50000",), ("1000", "all"))

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "cli/rewriting/function_filter.h"
+#include "cli/rewriting/pass_switches.h"
 #include "cli/rewriting/predicted_stats.h"
 #include "cli/rewriting/summary.h"
 #include "cli/rewriting/training.h"
@@ -35,6 +36,7 @@ class Optimize : public Command {
         .value("OUT")
         .required();
     filter_.declare(arguments);
+    switches_.declare(arguments);
     arguments
         .add("--stats{total}", &stats_,
              "Predict the counters of 'temper stats'; =each: for each pass")
@@ -50,12 +52,12 @@ class Optimize : public Command {
     check_usage();
     const cfg::Program program = input_.open_original(console);
     rewrite::refuse_unsupported(program.binary());
-    const rewrite::Selection selection = filter_.select(program);
+    const rewrite::Choices choices{filter_.select(program), switches_.chosen()};
     support::OutputFile output(output_);
 
     const rewrite::Result result =
-        stress_seed_ ? rewrite::stress(program, {*stress_seed_, stress_traps_}, selection, console)
-                     : optimize(program, selection, console);
+        stress_seed_ ? rewrite::stress(program, {*stress_seed_, stress_traps_}, choices, console)
+                     : optimize(program, choices, console);
     deliver(program, result, headline(result), output_, output, console);
     return 0;
   }
@@ -77,7 +79,7 @@ class Optimize : public Command {
     others.refuse_overwriting(output_);
   }
 
-  rewrite::Result optimize(const cfg::Program& program, const rewrite::Selection& selection,
+  rewrite::Result optimize(const cfg::Program& program, const rewrite::Choices& choices,
                            Console& console) const {
     profile::BinaryCounts counts =
         (command_.empty() ? input_.load(program, console) : train(program, command_, console))
@@ -86,8 +88,7 @@ class Optimize : public Command {
     std::vector<profile::CountedFunction> functions =
         profile::count_functions(program, std::exchange(counts, {}));
     const auto run_passes = [&](passes::Observer& observer) {
-      return rewrite::optimize(program, std::move(functions), evidence, selection, observer,
-                               console);
+      return rewrite::optimize(program, std::move(functions), evidence, choices, observer, console);
     };
     if (passes::Observer nobody; stats_.empty()) return run_passes(nobody);
     PredictedStats stats(program, functions, stats_ == "each");
@@ -98,6 +99,7 @@ class Optimize : public Command {
 
   ProfileInput input_;
   FunctionFilter filter_;
+  PassSwitches switches_;
   std::string output_;
   std::string stats_;
   std::vector<std::string> command_;

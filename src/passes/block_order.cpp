@@ -44,6 +44,10 @@ void order_part(const Function& function, Part& part) {
 
 void split_cold_blocks(Function& function) {
   const BlockId entry = function.entry();
+  if (std::ranges::all_of(function.blocks, [](const Block& block) { return block.count == 0; })) {
+    for (Part& part : function.parts) part.is_hot = false;
+    return;
+  }
   std::vector<Part> parts;
   for (const Part& whole : function.parts) {
     Part hot;

@@ -51,6 +51,9 @@ void remove_unreachable_blocks(Function& function) {
     const Block& block = function.blocks[pending.back()];
     pending.pop_back();
     for_each_successor(block, [&](const Successor& successor) { reach(successor.target); });
+    for (const Op& op : block.ops) {
+      if (op.link == Link::Return) reach({static_cast<BlockId>(op.instruction.distance)});
+    }
   }
   for (Part& part : function.parts)
     std::erase_if(part.blocks, [&](BlockId id) { return !reached[id]; });

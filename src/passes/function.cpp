@@ -1,6 +1,7 @@
 #include "passes/function.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace temper::passes {
 namespace {
@@ -66,6 +67,29 @@ Op Function::make_op(const isa::x86::Encoded& code, uint64_t origin, Link link) 
   return op;
 }
 
+Op Function::make_op(const isa::x86::Encoded& code, uint64_t origin, Link link, uint64_t target) {
+  Op op = make_op(code, origin, link);
+  op.instruction.is_relative = true;
+  op.instruction.distance = static_cast<int32_t>(target - origin);
+  return op;
+}
+
+BlockId Function::split(BlockId id, size_t position) {
+  Block& head = blocks[id];
+  Block tail{.ops = {head.ops.begin() + position, head.ops.end()},
+             .branch = head.branch,
+             .taken = std::exchange(head.taken, {}),
+             .next = std::exchange(head.next, Successor{{blocks.next_id()}, head.count}),
+             .indirect = std::exchange(head.indirect, {}),
+             .count = head.count,
+             .region = head.region,
+             .guest = head.guest,
+             .branch_shift = std::exchange(head.branch_shift, 0)};
+  head.ops.resize(position);
+  head.branch = isa::Instruction{.address = tail.origin()};
+  return add_block(std::move(tail));
+}
+
 BlockId Function::add_block(Block block) {
   const auto part = std::find_if(parts.rbegin(), parts.rend(), [&](const Part& each) {
     return blocks[each.blocks.front()].region == block.region;
@@ -82,6 +106,7 @@ Target Function::target_at(uint64_t address) const {
 Function make_editable(const cfg::Program& program, const profile::CountedFunction& counted) {
   const cfg::Graph& graph = counted.graph;
   Function function{program, graph, counted.entry_count};
+  function.calls = counted.calls;
   function.blocks.resize(graph.blocks.size());
   function.parts.resize(graph.regions.size());
   uint16_t region = 0;

@@ -19,11 +19,17 @@ enum class Link : uint8_t {
   None,
   Original,  // Instruction::target(), in the original binary
   Callee,    // the same, or its copy if there is one
+  Address,   // the same, or its copy if pointers to it were moved there
   Table,     // the field moves as far as Function::tables[Instruction::distance] did
+  Return,    // the end of the first instruction of block Instruction::distance
   // These two take Instruction::distance as an offset in what instrumentation adds.
   Data,
   Runtime,
 };
+
+constexpr bool is_to_original_address(Link link) {
+  return link == Link::Original || link == Link::Callee || link == Link::Address;
+}
 
 struct Op {
   static constexpr uint32_t kOriginalBytes = UINT32_MAX;
@@ -34,6 +40,8 @@ struct Op {
   Link link = Link::None;
   // Starts with a placeholder that becomes a lock prefix once the program has threads.
   bool is_lockable = false;
+  // A return address points just past it, so its last byte unwinds as a call does: with no shift.
+  bool ends_call = false;
   // How far new code has moved the stack pointer down before this runs.
   uint16_t stack_shift = 0;
 };
@@ -62,6 +70,8 @@ struct Block {
   std::vector<Successor> indirect;  // where a jump through a copied table leads
   uint64_t count = 0;
   uint16_t region = 0;  // index in the graph's regions
+  uint16_t guest = 0;   // 0 for the function's own code; else its place in Function::guests, from 1
+  uint16_t branch_shift = 0;  // as Op::stack_shift, for the jumps
   uint8_t alignment = 1;
   uint8_t most_padding = 0;  // the block stays unaligned if it would take more
 
@@ -107,10 +117,18 @@ struct Function {
   std::vector<uint8_t> new_code;
   // Where other copies call it, if they may skip the start. It is in the first part.
   std::optional<BlockId> direct_entry;
+  std::vector<profile::CallCount> calls;
+  // One for each call that was inlined. Their blocks are of the first region.
+  std::vector<cfg::FunctionId> guests;
 
   BlockId entry() const { return parts.front().blocks.front(); }
   support::Bytes bytes_of(const Op& op) const;
   Op make_op(const isa::x86::Encoded& code, uint64_t origin, Link link = Link::None);
+  // The same for an instruction whose 32-bit field is to reach `target`.
+  Op make_op(const isa::x86::Encoded& code, uint64_t origin, Link link, uint64_t target);
+  // Moves the block's instructions from `position` on, and its successors, to a new block, which
+  // the old one then leads to.
+  BlockId split(BlockId id, size_t position);
   // Adds a block at the end of its region's last part.
   BlockId add_block(Block block);
   // The block that stands for an original address, if one does.

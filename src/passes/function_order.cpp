@@ -70,32 +70,34 @@ class CacheScorer : public Scorer {
   double far_value_;
 };
 
-// Only the blocks that ran count, as the others are laid out apart. Heat is in cache lines run.
-LayoutNode node_of(const profile::CountedFunction& function) {
-  constexpr double kLineSize = 64;
-  LayoutNode node;
-  for (const cfg::BlockId id : function.graph.blocks.ids()) {
-    if (function.block_counts[id] == 0) continue;
-    const uint32_t size = function.graph.blocks[id].size;
-    node.size += size;
-    node.heat += static_cast<double>(function.block_counts[id]) * size / kLineSize;
-  }
-  return node;
-}
-
 }  // namespace
 
-std::vector<uint32_t> order_functions(std::span<const profile::CountedFunction> functions) {
+// Only the blocks that ran count, as the others are laid out apart. Heat is in cache lines run.
+Footprint footprint_of(const Function& function) {
+  constexpr double kLineSize = 64;
+  Footprint footprint{.address = function.graph.blocks.front().address, .calls = function.calls};
+  for (const Part& part : function.parts) {
+    for (const BlockId id : part.blocks) {
+      const Block& block = function.blocks[id];
+      if (block.count == 0) continue;
+      const uint32_t size = block.body_size() + block.branch.length;
+      footprint.node.size += size;
+      footprint.node.heat += static_cast<double>(block.count) * size / kLineSize;
+    }
+  }
+  return footprint;
+}
+
+std::vector<uint32_t> order_functions(std::span<const Footprint> functions) {
   std::vector<LayoutNode> nodes;
   absl::flat_hash_map<uint64_t, uint32_t> node_at;
   double total_heat = 1;
   double total_size = 1;
-  for (const profile::CountedFunction& function : functions) {
-    if (!function.graph.blocks.empty())
-      node_at[function.graph.blocks.front().address] = nodes.size();
-    nodes.push_back(node_of(function));
-    total_heat += nodes.back().heat;
-    total_size += nodes.back().size;
+  for (const Footprint& function : functions) {
+    if (function.address != 0) node_at[function.address] = nodes.size();
+    nodes.push_back(function.node);
+    total_heat += function.node.heat;
+    total_size += function.node.size;
   }
   std::vector<LayoutArc> arcs;
   for (uint32_t caller = 0; caller < functions.size(); ++caller) {

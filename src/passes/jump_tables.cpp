@@ -84,28 +84,21 @@ class TableCopier {
   // Splits the block before the load, and returns the half that holds it.
   BlockId add_bound_check(BlockId id, size_t load, const cfg::JumpTable& table,
                           const x86::MemoryAddress& slot) {
-    Block& head = function_.blocks[id];
-    Block dispatch{.ops = {head.ops.begin() + load, head.ops.end()},
-                   .branch = head.branch,
-                   .indirect = std::exchange(head.indirect, {}),
-                   .count = head.count,
-                   .region = head.region};
-    Block fallback{.ops = dispatch.ops, .branch = head.branch, .region = head.region};
-    const uint64_t origin = dispatch.origin();
+    const BlockId dispatch = function_.split(id, load);
+    const Block& model = function_.blocks[dispatch];
+    const uint64_t origin = model.origin();
+    const BlockId fallback =
+        function_.add_block({.ops = model.ops, .branch = model.branch, .region = model.region});
     const bool is_scaled = slot.scale == 1;
     const auto limit =
         static_cast<int32_t>(table.targets.size() * (is_scaled ? table.entry_size : 1));
-    head.ops.resize(load);
+    Block& head = function_.blocks[id];
     head.ops.push_back(
         function_.make_op(x86::encode_compare(is_scaled ? slot.base : slot.index, limit), origin));
     head.branch = isa::Instruction{
         .address = origin, .flow = isa::Flow::ConditionalJump, .condition = x86::kAboveOrEqual};
-
-    const BlockId dispatch_id = function_.add_block(std::move(dispatch));
-    const BlockId fallback_id = function_.add_block(std::move(fallback));
-    function_.blocks[id].next = {{dispatch_id}, function_.blocks[id].count};
-    function_.blocks[id].taken = {{fallback_id}};
-    return dispatch_id;
+    head.taken = {{fallback}};
+    return dispatch;
   }
 
   // A computed goto leaves the label's address in a register, where the program could look at it.
@@ -155,8 +148,8 @@ class TableCopier {
     const Block& model = function_.blocks[target.is_block() ? target.block : dispatch];
     const uint64_t origin =
         target.is_block() ? graph_.blocks[target.block].address : model.branch.address;
-    Op restore = function_.make_op(x86::encode_load_address(gpr), origin, Link::Original);
-    restore.instruction.distance = static_cast<int32_t>(value - origin);
+    const Op restore =
+        function_.make_op(x86::encode_load_address(gpr), origin, Link::Original, value);
     return known->second = function_.add_block({.ops = {restore},
                                                 .branch = isa::Instruction{.address = origin},
                                                 .next = Successor{target},

@@ -19,7 +19,8 @@ void keep_landing_pads_off_starts(Function& function) {
     Block before{.ops = {function.make_op(kNop, origin)},
                  .branch = isa::Instruction{.address = origin},
                  .next = Successor{{first}},
-                 .region = function.blocks[first].region};
+                 .region = function.blocks[first].region,
+                 .guest = function.blocks[first].guest};
     part.blocks.insert(part.blocks.begin(), function.blocks.add(std::move(before)));
   }
 }

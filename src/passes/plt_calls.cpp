@@ -18,14 +18,6 @@ std::optional<uint64_t> slot_of_stub(const cfg::Program& program, uint64_t addre
   return jump->target();
 }
 
-Op through_slot(Function& function, const isa::x86::Encoded& branch, uint64_t origin,
-                uint64_t slot) {
-  Op op = function.make_op(branch, origin, Link::Original);
-  op.instruction.is_relative = true;
-  op.instruction.distance = static_cast<int32_t>(slot - origin);
-  return op;
-}
-
 }  // namespace
 
 void skip_plt_stubs(Function& function) {
@@ -34,13 +26,14 @@ void skip_plt_stubs(Function& function) {
     for (Op& op : block.ops) {
       if (op.link != Link::Callee) continue;
       if (const auto slot = slot_of_stub(function.program, op.instruction.target())) {
-        op = through_slot(function, isa::x86::kCallThroughSlot, op.instruction.address, *slot);
+        op = function.make_op(isa::x86::kCallThroughSlot, op.instruction.address, Link::Original,
+                              *slot);
       }
     }
     if (block.taken || !block.next || block.next->target.is_block()) continue;
     if (const auto slot = slot_of_stub(function.program, block.next->target.address)) {
-      block.ops.push_back(
-          through_slot(function, isa::x86::kJumpThroughSlot, block.branch.address, *slot));
+      block.ops.push_back(function.make_op(isa::x86::kJumpThroughSlot, block.branch.address,
+                                           Link::Original, *slot));
       block.next.reset();
     }
   }

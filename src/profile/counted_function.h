@@ -32,6 +32,15 @@ struct CountedFunction {
   bool is_partial = false;
 };
 
+inline double executed_instructions(const CountedFunction& function) {
+  double sum = 0;
+  for (const cfg::BlockId id : function.graph.blocks.ids()) {
+    sum += static_cast<double>(function.block_counts[id]) *
+           function.graph.blocks[id].instruction_count;
+  }
+  return sum;
+}
+
 // The functions that have counts, in address order. Fragments are counted with their parents.
 std::vector<CountedFunction> count_functions(const cfg::Program& program,
                                              const BinaryCounts& counts);

@@ -30,6 +30,7 @@ struct Origin {
   int32_t distance = 0;
   // Then they all stand for the one instruction there, which they precede or replace.
   bool is_made_up = false;
+  uint16_t guest = 0;  // as in passes::Block
 };
 
 // One contiguous piece of a function's copy.
@@ -37,10 +38,15 @@ struct CopiedCode {
   uint64_t function = 0;  // the original's address
   std::string_view name;  // empty if it has no symbol
   bool is_entry = false;
+  bool is_hot = true;
+  // 0 in the function's own copy; else a number for the one call that was inlined here.
+  uint32_t inlined_call = 0;
   support::AddressRange code;
   std::vector<Origin> origins;
   // In the entry piece, the offset that every call reaches. Some skip what lies before it.
   uint32_t direct_entry = 0;
+
+  bool starts_own_copy() const { return is_entry && inlined_call == 0; }
 };
 
 // What a rewrite adds to a binary. Each list of sections becomes one segment, in address order.

@@ -16,8 +16,6 @@ namespace x86 = isa::x86;
 using passes::Link;
 using passes::Target;
 
-constexpr uint32_t kDwarfStackPointer = 7;
-
 struct Claim {
   Label found;
   Target wanted;
@@ -35,15 +33,9 @@ struct Findings {
   std::vector<Claim> claims;
 };
 
-// What the original says of one region.
-struct Original {
-  std::optional<unwind::FrameRules> rules;
-  std::optional<unwind::ExceptionTable> exceptions;
-};
-
 class PartChecker {
  public:
-  PartChecker(const passes::Function& function, const Original& original, const CodePart& part,
+  PartChecker(const passes::Function& function, const Unwinding& original, const CodePart& part,
               uint32_t index, Findings& findings)
       : function_(function),
         original_(original),
@@ -104,12 +96,22 @@ class PartChecker {
       return false;
     }
     const uint32_t field = offset_ + instruction.field_offset;
-    offset_ += instruction.length;
+    offset_ += instruction.length - 1;
+    if (op.ends_call && !unwinds_as(instruction.address, 0)) return false;
+    ++offset_;
     if (op.link == Link::None) return !instruction.is_relative;
     const Fixup* fixup = take_fixup(field);
-    const bool is_address = op.link == Link::Original || op.link == Link::Callee;
+    if (fixup != nullptr && op.link == Link::Return) return claim_return(op, *fixup);
+    const bool is_address = passes::is_to_original_address(op.link);
     return fixup != nullptr && fixup->link == op.link &&
            fixup->target == (is_address ? instruction.target() : instruction.distance);
+  }
+
+  bool claim_return(const passes::Op& op, const Fixup& fixup) {
+    const auto back = static_cast<passes::BlockId>(op.instruction.distance);
+    const passes::Op& last = function_.blocks[back].ops.front();
+    findings_.claims.push_back({{fixup.target - last.instruction.length, fixup.part}, {back}});
+    return fixup.link == Link::None && last.ends_call;
   }
 
   // For an instruction that ends at the current offset.
@@ -157,7 +159,7 @@ class PartChecker {
   }
 
   bool follow(const isa::Instruction& jump, const passes::Block& block, Target wanted) {
-    if (!unwinds_as(block.branch.address, 0)) return false;
+    if (!unwinds_as(block.branch.address, block.branch_shift)) return false;
     offset_ = jump.end();
     Label found{jump.target(), index_};
     if (const Fixup* fixup = take_fixup(jump.address + jump.field_offset)) {
@@ -175,9 +177,8 @@ class PartChecker {
     old_row_ = old_rules.extent_of_row_at(origin);
     new_row_ = rules_->extent_of_row_at(offset_);
     stack_shift_ = stack_shift;
-    unwind::FrameState wanted = old_rules.state_at(origin);
-    if (wanted.cfa_register == kDwarfStackPointer) wanted.cfa_offset += stack_shift;
-    return unwind::are_equivalent(old_rules, wanted, *rules_, rules_->state_at(offset_));
+    return unwind::are_equivalent(old_rules, original_.state_at(origin, stack_shift), *rules_,
+                                  rules_->state_at(offset_));
   }
 
   bool catches_as(const isa::Instruction& instruction) {
@@ -199,7 +200,7 @@ class PartChecker {
   }
 
   const passes::Function& function_;
-  const Original& original_;
+  const Unwinding& original_;
   const CodePart& part_;
   uint32_t index_;
   Findings& findings_;
@@ -212,13 +213,6 @@ class PartChecker {
   support::AddressRange new_row_;
   uint16_t stack_shift_ = 0;
 };
-
-Original read_original(const cfg::Program& program, cfg::FunctionId region) {
-  const std::optional<unwind::Fde> fde = program.frames().find(program[region].address);
-  if (!fde) return {};
-  return {unwind::read_frame_rules(*fde),
-          fde->lsda == 0 ? std::nullopt : unwind::read_exception_table(program.binary(), *fde)};
-}
 
 bool claim_tables(const passes::Function& function, const Copy& copy, std::vector<Claim>& claims) {
   return std::ranges::equal(
@@ -244,12 +238,9 @@ bool is_true(const Claim& claim, const Findings& findings) {
 
 }  // namespace
 
-bool matches(const passes::Function& function, const Copy& copy) {
+bool matches(const passes::Function& function, std::span<const Unwinding> originals,
+             const Copy& copy) {
   if (copy.parts.size() != function.parts.size()) return false;
-  std::vector<Original> originals;
-  for (const cfg::FunctionId region : function.graph.regions) {
-    originals.push_back(read_original(function.program, region));
-  }
   Findings findings;
   findings.placements.resize(function.blocks.size());
   for (uint32_t index = 0; index < copy.parts.size(); ++index) {

@@ -10,6 +10,7 @@ constexpr std::string_view kFailedCheck = "came out wrong, which is a fault in t
 
 // Reads the copy back, and confirms that its instructions, jumps, tables, unwind rules and call
 // sites are those of the edited function. It shares none of the emitter's planning.
-bool matches(const passes::Function& function, const Copy& copy);
+bool matches(const passes::Function& function, std::span<const Unwinding> originals,
+             const Copy& copy);
 
 }  // namespace temper::rewrite

@@ -9,15 +9,6 @@
 namespace temper::rewrite {
 namespace {
 
-double executed_instructions(const profile::CountedFunction& function) {
-  double sum = 0;
-  for (const cfg::BlockId id : function.graph.blocks.ids()) {
-    sum += static_cast<double>(function.block_counts[id]) *
-           function.graph.blocks[id].instruction_count;
-  }
-  return sum;
-}
-
 References find_references(const cfg::Program& program,
                            const std::vector<profile::CountedFunction>& functions) {
   std::vector<const cfg::Graph*> graphs;
@@ -48,27 +39,34 @@ Copies copy_functions(const cfg::Program& program, std::vector<profile::CountedF
   const References references = find_references(program, functions);
   Copies result{std::vector<std::optional<Copy>>(functions.size()),
                 std::vector<Verdict>(functions.size())};
+  const std::vector<uint8_t> may_copy = support::parallel_map(functions.size(), [&](size_t index) {
+    const cfg::Graph& graph = functions[index].graph;
+    const std::string_view obstacle = selection(graph.function)
+                                          ? find_obstacle(program, graph, references).value_or("")
+                                          : "was not selected";
+    result.verdicts[index] = {graph.function, executed_instructions(functions[index]), obstacle};
+    return static_cast<uint8_t>(obstacle.empty());
+  });
+  if (treatment.prepare) treatment.prepare({program, functions, may_copy});
+
   progress.begin("Rewriting", functions.size());
   support::parallel_for(functions.size(), [&](size_t index) {
     progress.advance(1);
     const profile::CountedFunction counted = std::move(functions[index]);
     const cfg::Graph& graph = counted.graph;
-    Verdict& verdict = result.verdicts[index] = {graph.function, executed_instructions(counted)};
-    verdict.obstacle = selection(graph.function)
-                           ? find_obstacle(program, graph, references).value_or("")
-                           : "was not selected";
-    if (!verdict.obstacle.empty()) return;
+    if (may_copy[index] == 0) return;
 
     passes::Function function = passes::make_editable(program, counted);
     treatment.edit(index, function);
     passes::keep_landing_pads_off_starts(function);
-    std::optional<Copy>& copy = result.copies[index] = assemble(function);
-    if (!copy) {
-      verdict.obstacle = kImmovableUnwindRules;
+    const std::optional<std::vector<Unwinding>> unwinding = read_unwinding(function);
+    if (!unwinding) {
+      result.verdicts[index].obstacle = kImmovableUnwindRules;
       return;
     }
-    if (!matches(function, *copy)) {
-      verdict.obstacle = kFailedCheck;
+    std::optional<Copy>& copy = result.copies[index] = assemble(function, *unwinding);
+    if (!matches(function, *unwinding, *copy)) {
+      result.verdicts[index].obstacle = kFailedCheck;
       copy.reset();
       return;
     }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "passes/calls/callees.h"
 #include "rewrite/copy.h"
 #include "rewrite/references.h"
 #include "rewrite/result.h"
@@ -22,6 +23,8 @@ std::vector<profile::CountedFunction> all_functions(const cfg::Program& program)
 struct Treatment {
   absl::FunctionRef<void(size_t, passes::Function&)> edit;
   absl::FunctionRef<void(size_t, const cfg::Graph&, const References&, Copy&)> finish;
+  // If set, sees all the functions before any is edited.
+  std::function<void(const passes::Callees&)> prepare;
 };
 
 struct Copies {

@@ -4,21 +4,12 @@
 
 #include "isa/x86/decode.h"
 #include "rewrite/relaxation.h"
-#include "unwind/frame_rules.h"
 
 namespace temper::rewrite {
 namespace {
 
 namespace x86 = isa::x86;
 using passes::Link;
-
-constexpr uint32_t kDwarfStackPointer = 7;
-
-// The unwind information of one region of the original.
-struct Unwinding {
-  std::optional<unwind::FrameRules> rules;
-  std::optional<unwind::ExceptionTable> exceptions;
-};
 
 Label label_of(passes::Target target, const Plan& plan) {
   if (!target.is_block()) return {target.address};
@@ -37,8 +28,11 @@ class PartEmitter {
     code_.reserve(last.offset + last.body_size + last.jumps[0].size + last.jumps[1].size);
     for (const passes::BlockId id : part.blocks) {
       const passes::Block& block = function_.blocks[id];
-      describe(block.origin(), 0, true);
-      x86::write_padding(code_, plan_[id].offset - code_.size());
+      guest_ = block.guest;
+      if (const size_t padding = plan_[id].offset - code_.size(); padding != 0) {
+        describe(block.origin(), 0, true);
+        x86::write_padding(code_, padding);
+      }
       for (const passes::Op& op : block.ops) emit_op(op);
       for (const PlannedJump& jump : plan_[id].used_jumps()) {
         emit_jump(block, jump, plan_[id].part, &jump == plan_[id].jumps.data());
@@ -61,20 +55,35 @@ class PartEmitter {
     const isa::Instruction& instruction = op.instruction;
     describe(instruction.address, op.stack_shift, op.new_code != passes::Op::kOriginalBytes);
     if (op.is_lockable) part_.lockable_offsets.push_back(code_.size());
-    if (op.link != Link::None) {
-      const bool is_address = op.link == Link::Original || op.link == Link::Callee;
-      part_.fixups.push_back(
-          {.offset = static_cast<uint32_t>(code_.size() + instruction.field_offset),
-           .link = op.link,
-           .distance_to_end = static_cast<uint8_t>(instruction.length - instruction.field_offset),
-           .target = is_address ? instruction.target() : instruction.distance});
+    if (op.link != Link::None) add_fixup(op);
+    const support::Bytes bytes = function_.bytes_of(op);
+    if (!op.ends_call) return code_.bytes(bytes);
+    code_.bytes(bytes.first(bytes.size() - 1));
+    describe(instruction.address, 0, true);
+    code_.u8(bytes.back());
+  }
+
+  void add_fixup(const passes::Op& op) {
+    const isa::Instruction& instruction = op.instruction;
+    const bool is_address = passes::is_to_original_address(op.link);
+    Fixup fixup{
+        .offset = static_cast<uint32_t>(code_.size() + instruction.field_offset),
+        .link = op.link,
+        .distance_to_end = static_cast<uint8_t>(instruction.length - instruction.field_offset),
+        .target = is_address ? instruction.target() : instruction.distance};
+    if (op.link == Link::Return) {
+      const auto back = static_cast<passes::BlockId>(instruction.distance);
+      fixup.link = Link::None;
+      fixup.part = plan_[back].part;
+      fixup.target = plan_[back].offset + function_.blocks[back].ops.front().instruction.length;
     }
-    code_.bytes(function_.bytes_of(op));
+    part_.fixups.push_back(fixup);
   }
 
   void emit_jump(const passes::Block& block, const PlannedJump& jump, uint16_t own_part,
                  bool is_first) {
-    describe(block.branch.address, 0, !is_first || jump.size != block.branch.length);
+    describe(block.branch.address, block.branch_shift,
+             !is_first || jump.size != block.branch.length);
     if (jump.condition == x86::kCounterCondition) {
       x86::write_counter_jump(code_, function_.bytes_of({block.branch}));
     } else if (jump.condition) {
@@ -101,8 +110,7 @@ class PartEmitter {
     if (!row_.contains(origin) || stack_shift != stack_shift_) {
       stack_shift_ = stack_shift;
       row_ = unwinding_.rules->extent_of_row_at(origin);
-      unwind::FrameState state = unwinding_.rules->state_at(origin);
-      if (state.cfa_register == kDwarfStackPointer) state.cfa_offset += stack_shift;
+      const unwind::FrameState state = unwinding_.state_at(origin, stack_shift);
       if (state != state_) {
         unwind::encode_advance(frame_, code_.size() - std::exchange(described_, code_.size()));
         unwinding_.rules->encode_change(frame_, std::exchange(state_, state), state);
@@ -123,10 +131,11 @@ class PartEmitter {
   void note_origin(uint64_t address, bool is_made_up) {
     const Origin here{static_cast<uint32_t>(code_.size()),
                       static_cast<int32_t>(address - function_.graph.blocks.front().address),
-                      is_made_up};
+                      is_made_up, guest_};
     std::vector<Origin>& origins = part_.origins;
     if (!origins.empty() && origins.back().offset == here.offset) origins.pop_back();
     const bool continues = !origins.empty() && origins.back().is_made_up == is_made_up &&
+                           origins.back().guest == guest_ &&
                            static_cast<uint32_t>(here.distance - origins.back().distance) ==
                                (is_made_up ? 0 : here.offset - origins.back().offset);
     if (!continues) origins.push_back(here);
@@ -148,23 +157,13 @@ class PartEmitter {
   support::AddressRange row_;  // of the original, with `state_` throughout
   size_t described_ = 0;       // where `state_` took effect
   uint16_t stack_shift_ = 0;
+  uint16_t guest_ = 0;
   const unwind::CallSite* site_ = nullptr;
 };
 
 }  // namespace
 
-std::optional<Copy> assemble(const passes::Function& function) {
-  const cfg::Program& program = function.program;
-  std::vector<Unwinding> regions;
-  for (const cfg::FunctionId region : function.graph.regions) {
-    Unwinding& unwinding = regions.emplace_back();
-    const std::optional<unwind::Fde> fde = program.frames().find(program[region].address);
-    if (!fde) continue;
-    unwinding.rules = unwind::read_frame_rules(*fde);
-    if (!unwinding.rules) return std::nullopt;
-    if (fde->lsda != 0) unwinding.exceptions = unwind::read_exception_table(program.binary(), *fde);
-  }
-
+Copy assemble(const passes::Function& function, std::span<const Unwinding> regions) {
   const Plan plan = plan_jumps(function);
   Copy copy{function.graph.function};
   if (function.direct_entry) copy.direct_entry = plan[*function.direct_entry].offset;
@@ -178,10 +177,11 @@ std::optional<Copy> assemble(const passes::Function& function) {
       copy.tables.back().entries.push_back(label_of(entry, plan));
     }
   }
-  for (Unwinding& unwinding : regions) {
-    if (unwinding.exceptions) unwinding.exceptions->call_sites = {};
-    copy.exception_tables.push_back(std::move(unwinding.exceptions));
+  for (const Unwinding& unwinding : regions) {
+    auto& table = copy.exception_tables.emplace_back(unwinding.exceptions);
+    if (table) table->call_sites = std::vector<unwind::CallSite>();
   }
+  copy.guests = function.guests;
   return copy;
 }
 

@@ -8,7 +8,7 @@
 #include "cfg/program.h"
 #include "passes/function.h"
 #include "rewrite/additions.h"
-#include "unwind/exception_table.h"
+#include "rewrite/unwinding.h"
 
 namespace temper::rewrite {
 
@@ -23,7 +23,7 @@ struct Label {
 // A 32-bit field that is filled in when the code is placed.
 struct Fixup {
   uint32_t offset = 0;
-  passes::Link link = passes::Link::None;  // None for a jump to another part of the copy
+  passes::Link link = passes::Link::None;  // None for a place in the copy itself
   uint8_t distance_to_end = 0;             // from the field to the end of its instruction
   uint16_t part = 0;
   uint64_t target = 0;  // an address, a table's index, or an offset in `part`
@@ -62,6 +62,7 @@ struct Copy {
   std::vector<CodePart> parts;
   uint32_t direct_entry = 0;  // the offset there that other copies call
   std::vector<CopiedTable> tables;
+  std::vector<cfg::FunctionId> guests;  // as in the function
   // By region, without their call sites.
   std::vector<std::optional<unwind::ExceptionTable>> exception_tables;
   std::optional<uint64_t> patch_site;
@@ -71,7 +72,6 @@ struct Copy {
   std::vector<support::AddressRange> trapped;
 };
 
-// Nothing if the function's unwind rules cannot be moved.
-std::optional<Copy> assemble(const passes::Function& function);
+Copy assemble(const passes::Function& function, std::span<const Unwinding> regions);
 
 }  // namespace temper::rewrite

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "rewrite/pieces.h"
 #include "support/error.h"
 #include "support/parallel.h"
 #include "unwind/frame_writer.h"
@@ -45,13 +46,18 @@ class Linker {
     for (size_t i = 0; i < copies_.size(); ++i) {
       entries_[program_[copies_[i].function].address] =
           placements_[i].parts.front() + copies_[i].direct_entry;
+      if (!copies_[i].pointers.empty()) {
+        moved_[program_[copies_[i].function].address] = placements_[i].parts.front();
+      }
     }
     address = add_tables(runtime_.build ? add_runtime(address) : align_up(address, kPageSize));
     add_unwind_tables(address);
     support::parallel_for(copies_.size(), [&](size_t i) { fill_code(copies_[i], placements_[i]); });
+    uint32_t inlined_calls = 0;
     for (size_t i = 0; i < copies_.size(); ++i) {
       add_patches(copies_[i], placements_[i]);
-      list_copied_code(copies_[i], placements_[i]);
+      list_pieces(program_, copies_[i], placements_[i].parts, inlined_calls, out_.copies);
+      inlined_calls += copies_[i].guests.size();
     }
     return std::move(out_);
   }
@@ -201,8 +207,10 @@ class Linker {
     if (fixup.link == Link::None) return placement.parts[fixup.part] + fixup.target;
     if (fixup.link == Link::Data) return out_.zeroed.begin + fixup.target;
     if (fixup.link == Link::Runtime) return runtime_address_ + fixup.target;
-    const auto copied = fixup.link == Link::Callee ? entries_.find(fixup.target) : entries_.end();
-    return copied != entries_.end() ? copied->second : fixup.target;
+    if (fixup.link == Link::Original) return fixup.target;
+    const auto& places = fixup.link == Link::Callee ? entries_ : moved_;
+    const auto found = places.find(fixup.target);
+    return found != places.end() ? found->second : fixup.target;
   }
 
   void add_patches(const Copy& copy, const Placement& placement) {
@@ -220,25 +228,13 @@ class Linker {
     out_.patches.push_back({*copy.patch_site, jump.release()});
   }
 
-  void list_copied_code(Copy& copy, const Placement& placement) {
-    const std::span<const elf::Symbol> names = program_.symbols(copy.function);
-    for (size_t index = 0; index < copy.parts.size(); ++index) {
-      const uint64_t address = placement.parts[index];
-      out_.copies.push_back({.function = program_[copy.function].address,
-                             .name = names.empty() ? "" : names.front().name,
-                             .is_entry = index == 0,
-                             .code = {address, address + copy.parts[index].code.size()},
-                             .origins = std::move(copy.parts[index].origins),
-                             .direct_entry = index == 0 ? copy.direct_entry : 0});
-    }
-  }
-
   const cfg::Program& program_;
   const Runtime& runtime_;
   uint64_t runtime_address_ = 0;
   std::vector<Copy> copies_;
   std::vector<Placement> placements_;
   absl::flat_hash_map<uint64_t, uint64_t> entries_;  // of the copies, by the original's
+  absl::flat_hash_map<uint64_t, uint64_t> moved_;    // the same, where pointers lead there
   Additions out_;
 };
 

@@ -8,9 +8,14 @@
 
 namespace temper::rewrite {
 
+struct Choices {
+  Selection functions;
+  passes::PassSet passes;
+};
+
 // Copies the functions that ran, in a faster layout.
 Result optimize(const cfg::Program& program, std::vector<profile::CountedFunction> functions,
-                profile::Evidence evidence, const Selection& selection, passes::Observer& observer,
+                profile::Evidence evidence, const Choices& choices, passes::Observer& observer,
                 support::Progress& progress);
 
 struct StressOptions {
@@ -20,7 +25,7 @@ struct StressOptions {
 };
 
 // A test of the rewriter: copies every function, with its blocks in a random order.
-Result stress(const cfg::Program& program, const StressOptions& options, const Selection& selection,
+Result stress(const cfg::Program& program, const StressOptions& options, const Choices& choices,
               support::Progress& progress);
 
 }  // namespace temper::rewrite

@@ -29,7 +29,7 @@ class SymbolWriter {
         additions_(additions),
         first_code_(first_code) {
     for (const CopiedCode& copy : additions.copies) {
-      if (!copy.is_entry) continue;
+      if (!copy.starts_own_copy()) continue;
       entries_.emplace(copy.function, Entry{{copy.code.begin + copy.direct_entry, copy.code.end}});
     }
   }
@@ -81,8 +81,9 @@ class SymbolWriter {
 
   void add_other_pieces() {
     for (const CopiedCode& copy : additions_.copies) {
-      if (copy.name.empty() || (copy.is_entry && entries_[copy.function].is_named)) continue;
-      add(copy.name, copy.is_entry ? "" : ".cold", copy.code, STT_FUNC);
+      if (copy.name.empty() || (copy.starts_own_copy() && entries_[copy.function].is_named))
+        continue;
+      add(copy.name, copy.is_entry ? "" : copy.is_hot ? ".cont" : ".cold", copy.code, STT_FUNC);
     }
     if (const support::AddressRange hot = additions_.hot_code; hot.size() != 0) {
       add("__hot_start", "", {hot.begin, hot.begin}, STT_NOTYPE);

@@ -14,6 +14,7 @@ namespace {
 using How = SavedRegister::How;
 
 constexpr uint8_t kOperandBits = 0x3f;
+constexpr uint32_t kReturnAddress = 16;
 // Far above any compiler's output; they keep a hostile entry from taking quadratic time.
 constexpr size_t kMostRegisters = 256;
 constexpr size_t kMostSavedSets = 4096;
@@ -253,6 +254,29 @@ support::AddressRange FrameRules::extent_of_row_at(uint64_t address) const {
           after == rows.end() ? UINT64_MAX : after->address};
 }
 
+bool FrameRules::is_plain() const {
+  const SavedRegisters just_called{{kReturnAddress, How::AtOffset, 1}};
+  return expressions.empty() && cie->data_alignment == -8 &&
+         initial.cfa_register == kStackPointer && initial.cfa_offset == 8 &&
+         saved_sets[initial.saved] == just_called && rows.front().state == initial;
+}
+
+void FrameRules::absorb(const FrameRules& other, support::AddressRange code) {
+  std::vector<uint32_t> set_here;
+  for (const SavedRegisters& set : other.saved_sets) {
+    set_here.push_back(std::ranges::find(saved_sets, set) - saved_sets.begin());
+    if (set_here.back() == saved_sets.size()) saved_sets.push_back(set);
+  }
+  std::vector<FrameRow> added;
+  for (FrameRow row : other.rows) {
+    row.state.saved = set_here[row.state.saved];
+    if (code.contains(row.address)) added.push_back(row);
+  }
+  const auto first = std::ranges::lower_bound(rows, code.begin, {}, &FrameRow::address);
+  const auto last = std::ranges::lower_bound(rows, code.end, {}, &FrameRow::address);
+  rows.insert(rows.erase(first, last), added.begin(), added.end());
+}
+
 void FrameRules::encode_change(support::Writer& out, const FrameState& from,
                                const FrameState& to) const {
   encode_cfa(out, from, to, *this);
@@ -307,7 +331,8 @@ bool starts_inside_frame(const Fde& fde, uint16_t elf_machine) {
   const std::optional<FrameRules> rules = read_frame_rules(fde);
   if (!rules) return false;
   const FrameState state = rules->state_at(fde.code.begin);
-  const auto after_call = elf_machine == EM_X86_64 ? std::pair(7U, 8) : std::pair(31U, 0);
+  const auto after_call =
+      elf_machine == EM_X86_64 ? std::pair(kStackPointer, 8) : std::pair(31U, 0);
   return std::pair(state.cfa_register, state.cfa_offset) != after_call;
 }
 

@@ -12,6 +12,8 @@
 
 namespace temper::unwind {
 
+constexpr uint32_t kStackPointer = 7;  // x86-64's, as DWARF numbers it
+
 // Where a caller's register is kept.
 struct SavedRegister {
   enum class How : uint8_t {
@@ -58,6 +60,10 @@ struct FrameRules {
   FrameState state_at(uint64_t address) const;
   // The addresses around `address` that share its state.
   support::AddressRange extent_of_row_at(uint64_t address) const;
+  // Whether it starts as x86-64 functions usually do, and has no expressions.
+  bool is_plain() const;
+  // Takes in the rows that `other` has for `code`, which lies outside this entry. Both are plain.
+  void absorb(const FrameRules& other, support::AddressRange code);
   // Appends the instructions that turn one state into the other.
   void encode_change(support::Writer& out, const FrameState& from, const FrameState& to) const;
 };

@@ -36,7 +36,8 @@ def test_breakpoints_are_hit(tmp_path, flags):
     for places in ["looping", "leaf", marked_line("call")], ["inner", marked_line("store")]:
         expected = count_stops(original, places)
         assert all(expected.values())
-        assert count_stops(shuffle(original), places) == expected
+        # Shuffling would put inlined code ahead of its own entry, where gdb sets no breakpoint.
+        assert count_stops(shuffle(original, "--disable", "inlining"), places) == expected
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 from harness import build, run, symbols, temper
 from rewriting import (
+    CALLS,
     CONTROL_FLOW,
     EXCEPTIONS,
     ODD_CODE,
@@ -41,6 +42,7 @@ CASES = [
     pytest.param(EXCEPTIONS, "-fnon-call-exceptions", id="c++ non-call exceptions"),
     pytest.param(EXCEPTIONS, "clang -stdlib=libc++", id="libc++"),
     pytest.param(EXCEPTIONS, "clang -stdlib=libc++ -no-pie -fno-pie", id="libc++ -no-pie"),
+    *(pytest.param(CALLS, flags, id=f"calls {flags}") for flags in ["", "clang stripped"]),
     *(pytest.param(ODD_CODE, flags, id=f"asm {flags}") for flags in ["", "stripped", "-no-pie"]),
     *(
         pytest.param(RUNTIME_FEATURES, flags, id=f"runtime {flags}")

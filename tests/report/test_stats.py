@@ -164,9 +164,10 @@ def test_optimize_predicts_what_its_output_then_does(mixed, tmp_path):
     heading, before, after, _ = section.split("\n\n")
     assert heading == "all optimizations:" and before + "\n" == stats(mixed)
     predicted = {name.split(" (")[0]: value for name, value in read_table(after).items()}
-    old, new = read_table(before)["taken branches"], predicted["taken branches"]
-    assert new < old and f": taken branches ({100 * (new - old) / old:+.1f}%)\n" in after
-    assert ": PLT calls (=)\n" in after
+    name = "all function calls"
+    old, new = read_table(before)[name], predicted[name]
+    assert new < old and f": {name} ({100 * (new - old) / old:+.1f}%)\n" in after
+    assert ": taken jump table branches (=)\n" in after
 
     ran = counters_by_function(step_through(tmp_path / "fast"))
     measured = sum(ran.values(), Counter())

@@ -27,11 +27,12 @@ void expect_caught(const Fault& fault) {
     passes::Function function = passes::make_editable(program, counted);
     passes::copy_jump_tables(function);
     passes::shuffle_blocks(function, 1);
-    std::optional<Copy> copy = assemble(function);
-    if (!copy) continue;
-    ASSERT_TRUE(matches(function, *copy)) << program.name(id);
-    if (!fault(*copy)) continue;
-    EXPECT_FALSE(matches(function, *copy)) << program.name(id);
+    const std::optional<std::vector<Unwinding>> unwinding = read_unwinding(function);
+    if (!unwinding) continue;
+    Copy copy = assemble(function, *unwinding);
+    ASSERT_TRUE(matches(function, *unwinding, copy)) << program.name(id);
+    if (!fault(copy)) continue;
+    EXPECT_FALSE(matches(function, *unwinding, copy)) << program.name(id);
     if (++tried == kWanted) return;
   }
   ADD_FAILURE() << "too few functions to try the fault on";

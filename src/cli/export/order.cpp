@@ -3,6 +3,7 @@
 #include "cli/export/format.h"
 #include "passes/function_order.h"
 #include "source/order_file.h"
+#include "support/parallel.h"
 
 namespace temper::cli {
 namespace {
@@ -33,7 +34,12 @@ class OrderFormat : public ExportFormat {
                      Console& console) override {
     const auto functions = profile::count_functions(program, loaded.counts);
     std::vector<cfg::FunctionId> order;
-    for (const uint32_t index : passes::order_functions(functions)) {
+    const auto footprints = support::parallel_map(functions.size(), [&](size_t index) {
+      const profile::CountedFunction& function = functions[index];
+      if (function.graph.blocks.empty()) return passes::Footprint{};
+      return passes::footprint_of(passes::make_editable(program, function));
+    });
+    for (const uint32_t index : passes::order_functions(footprints)) {
       order.push_back(functions[index].graph.function);
     }
     const LinkerChoice& choice = choose(program.binary());

@@ -94,10 +94,10 @@ PredictedStats::PredictedStats(const cfg::Program& program,
       }
     }
   }
-  const std::span<const passes::Pass> all = passes::optimization_passes();
-  for (const passes::Pass& pass : each_pass ? all : all.last(1)) {
-    steps_.push_back({pass.name, before_});
+  for (const passes::Pass& pass : passes::optimization_passes()) {
+    if (pass.run != nullptr) steps_.push_back({pass.name, before_});
   }
+  if (!each_pass) steps_.erase(steps_.begin(), steps_.end() - 1);
 }
 
 // A function that the passes never see stays in each total as it was.

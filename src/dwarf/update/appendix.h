@@ -51,7 +51,7 @@ struct Appendix {
 
 // What every unit's update reads.
 struct UpdateInput {
-  const CodeMoves& moves;
+  const Moves& moves;
   uint64_t lowest_address = 0;  // of code that the linker kept
   support::Bytes loc;
   support::Bytes loclists;

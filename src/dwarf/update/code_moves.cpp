@@ -29,24 +29,24 @@ void CodeMoves::for_each_run_from(Range range, const Visit& visit) const {
   }
 }
 
-CodeMoves::CodeMoves(std::span<const CopiedRun> runs,
-                     absl::flat_hash_map<uint64_t, uint64_t> entries, std::vector<Range> patches)
-    : runs_(runs),
+CodeMoves::CodeMoves(std::vector<CopiedRun> runs, absl::flat_hash_map<uint64_t, uint64_t> entries,
+                     std::vector<Range> patches)
+    : runs_(std::move(runs)),
       entries_(std::move(entries)),
       patches_(std::move(patches)),
-      is_extra_(runs.size()) {
+      is_extra_(runs_.size()) {
   std::ranges::sort(patches_, {}, &Range::begin);
-  sources_.reserve(runs.size());
-  for (uint32_t i = 0; i < runs.size(); ++i) {
-    sources_.push_back({runs[i].origin, runs[i].original().end, i});
+  sources_.reserve(runs_.size());
+  for (uint32_t i = 0; i < runs_.size(); ++i) {
+    sources_.push_back({runs_[i].origin, runs_[i].original().end, i});
   }
   std::ranges::stable_sort(sources_, {}, &Source::origin);
   uint64_t reach = 0;
   for (Source& source : sources_) source.reach = reach = std::max(reach, source.reach);
 
-  for (size_t i = 0; i < runs.size(); ++i) {
-    if (!runs[i].is_made_up) continue;
-    for_each_run_from(runs[i].original(), [&](const CopiedRun& other) {
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    if (!runs_[i].is_made_up) continue;
+    for_each_run_from(runs_[i].original(), [&](const CopiedRun& other) {
       if (!other.is_made_up) is_extra_[i] = true;
     });
   }

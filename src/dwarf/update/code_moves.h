@@ -15,9 +15,9 @@ class CodeMoves {
  public:
   using Range = support::AddressRange;
 
-  // `runs` are in address order, and must outlive this. `entries` gives the start of each copy by
+  // `runs` are in address order. `entries` gives the start of each copy by
   // its function's address. `patches` are the jumps written over the original.
-  CodeMoves(std::span<const elf::CopiedRun> runs, absl::flat_hash_map<uint64_t, uint64_t> entries,
+  CodeMoves(std::vector<elf::CopiedRun> runs, absl::flat_hash_map<uint64_t, uint64_t> entries,
             std::vector<Range> patches);
 
   // The runs that stand for any of the original's `ranges`, in address order.
@@ -53,11 +53,19 @@ class CodeMoves {
   template <class Visit>
   void for_each_run_from(Range range, const Visit& visit) const;
 
-  std::span<const elf::CopiedRun> runs_;
+  std::vector<elf::CopiedRun> runs_;
   absl::flat_hash_map<uint64_t, uint64_t> entries_;
   std::vector<Range> patches_;
   std::vector<Source> sources_;
   std::vector<bool> is_extra_;
+};
+
+// A debugger puts a breakpoint in just one place for each entry that describes a function, so
+// wherever a function was inlined gets an entry of its own.
+struct Moves {
+  CodeMoves all;
+  std::optional<CodeMoves> of_own_copies;                                  // unless that is all
+  absl::flat_hash_map<uint64_t, std::vector<CodeMoves>> of_inlined_calls;  // by callee's address
 };
 
 }  // namespace temper::dwarf

@@ -37,9 +37,30 @@ void put_first(std::vector<AddressRange>& ranges, uint64_t entry) {
 
 EntryCopier::EntryCopier(const Unit& unit, const UpdateInput& input, UnitWriter& out)
     : unit_(unit), input_(input), out_(out), root_(StoredEntry::root_of(unit)) {
+  describe_own_copies();
   if (const StoredAttribute* base = root_.find(DW_AT_loclists_base)) {
     location_lists_base_ = base->value.number;
   }
+}
+
+void EntryCopier::describe_own_copies() {
+  const Moves& moves = input_.moves;
+  moves_ = moves.of_own_copies ? &*moves.of_own_copies : &moves.all;
+  is_repeat_ = false;
+}
+
+void EntryCopier::describe_inlined_call(const CodeMoves& moves) {
+  moves_ = &moves;
+  is_repeat_ = true;
+}
+
+std::span<const CodeMoves> EntryCopier::inlined_calls(const StoredEntry& entry) {
+  read_ranges(entry);
+  for (const AddressRange range : ranges_) {
+    const auto found = input_.moves.of_inlined_calls.find(range.begin);
+    if (found != input_.moves.of_inlined_calls.end()) return found->second;
+  }
+  return {};
 }
 
 void EntryCopier::copy_root(std::span<const AddressRange> code,
@@ -76,18 +97,18 @@ void EntryCopier::read_ranges(const StoredEntry& entry) {
 bool EntryCopier::has_copied_code(const StoredEntry& entry) {
   read_ranges(entry);
   return std::ranges::any_of(
-      ranges_, [&](AddressRange range) { return input_.moves.start_of(range).has_value(); });
+      ranges_, [&](AddressRange range) { return moves_->start_of(range).has_value(); });
 }
 
 std::vector<AddressRange> EntryCopier::copied_code(const StoredEntry& entry) {
   read_ranges(entry);
-  std::vector<AddressRange> code = input_.moves.translate(ranges_);
+  std::vector<AddressRange> code = moves_->translate(ranges_);
   std::optional<uint64_t> start;
   for (const AddressRange range : ranges_) {
-    if (!start && entry.tag == DW_TAG_subprogram) start = input_.moves.entry_of(range.begin);
+    if (!start && entry.tag == DW_TAG_subprogram) start = moves_->entry_of(range.begin);
   }
   for (const AddressRange range : ranges_) {
-    if (!start) start = input_.moves.start_of(range);
+    if (!start) start = moves_->start_of(range);
   }
   if (start) put_first(code, *start);
   return code;
@@ -97,7 +118,7 @@ std::optional<uint64_t> EntryCopier::copied_address(uint16_t tag,
                                                     const StoredAttribute& attribute) const {
   const uint64_t address = unit_.address(attribute.value);
   const bool is_return = attribute.name == DW_AT_call_return_pc || tag == DW_TAG_GNU_call_site;
-  return is_return ? input_.moves.return_address(address) : input_.moves.copy_of(address);
+  return is_return ? moves_->return_address(address) : moves_->copy_of(address);
 }
 
 bool EntryCopier::copy(const StoredEntry& entry, uint64_t offset) {
@@ -120,7 +141,7 @@ bool EntryCopier::copy(const StoredEntry& entry, uint64_t offset) {
   // The other members of a namespace stay in the old one, so references to it do too.
   const bool is_whole = !is_isolated() && !is_one_of(entry.tag, DW_TAG_namespace, DW_TAG_module);
   out_.begin_entry(entry.tag, entry.has_children,
-                   is_whole ? std::optional(unit_.offset() + offset) : std::nullopt);
+                   is_whole && !is_repeat_ ? std::optional(unit_.offset() + offset) : std::nullopt);
   if (has_code) out_.add_code(code);
   if (is_isolated()) copy_names(unit_.entry_at(offset));
   for (const StoredAttribute& attribute : entry.attributes) {
@@ -187,10 +208,9 @@ void EntryCopier::copy_location_list(const StoredAttribute& attribute) {
   read_location_list(unit_, section, location_lists_base_, attribute.value, [&](const auto& item) {
     if (!is_portable(unit_.file().reader(item.expression), unit_.encoding())) return;
     // An empty range at a function's entry says where a parameter arrives.
-    const auto entry =
-        item.range.size() == 0 ? input_.moves.entry_of(item.range.begin) : std::nullopt;
+    const auto entry = item.range.size() == 0 ? moves_->entry_of(item.range.begin) : std::nullopt;
     if (entry) locations_.push_back({{*entry, *entry}, item.expression});
-    for (const AddressRange code : input_.moves.translate({&item.range, 1})) {
+    for (const AddressRange code : moves_->translate({&item.range, 1})) {
       locations_.push_back({code, item.expression});
     }
   });

@@ -13,6 +13,12 @@ class EntryCopier {
  public:
   EntryCopier(const Unit& unit, const UpdateInput& input, UnitWriter& out);
 
+  // Chooses the code that the next copies describe. It starts as the first.
+  void describe_own_copies();
+  void describe_inlined_call(const CodeMoves& moves);
+  // Where the function of this entry was inlined.
+  std::span<const CodeMoves> inlined_calls(const StoredEntry& entry);
+
   void copy_root(std::span<const support::AddressRange> code, std::optional<uint64_t> line_table);
   // `offset` is the entry's, in its unit. Returns false if it describes nothing that was copied.
   bool copy(const StoredEntry& entry, uint64_t offset);
@@ -33,6 +39,8 @@ class EntryCopier {
   const UpdateInput& input_;
   UnitWriter& out_;
   StoredEntry root_;
+  const CodeMoves* moves_ = nullptr;
+  bool is_repeat_ = false;  // references then lead to the first copy of an entry
   uint64_t location_lists_base_ = 0;
   std::vector<support::AddressRange> ranges_;  // of the entry being copied
   std::vector<UnitWriter::Location> locations_;

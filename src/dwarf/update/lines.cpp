@@ -105,7 +105,7 @@ std::vector<Sequence> read_sequences(const Unit& unit, const LineTable& table,
     start = in.offset();
     const bool is_live =
         code.begin >= input.lowest_address && std::ranges::is_sorted(rows, {}, &LineRow::address);
-    if (is_live && (input.moves.start_of(code) || input.moves.has_patch_in(code))) {
+    if (is_live && (input.moves.all.start_of(code) || input.moves.all.has_patch_in(code))) {
       sequences.back().rows = rows;
     }
     rows.clear();
@@ -199,13 +199,15 @@ NewLineTables append_line_tables(const Unit& unit, std::span<const CopiedRun* co
   const std::vector<Sequence> sequences = read_sequences(unit, table, input);
   Writer& out = appendix[Part::Line];
   NewLineTables tables{append_table(
-      table, out, [&](RowWriter& rows) { write_copies(runs, sequences, input.moves, rows); })};
+      table, out, [&](RowWriter& rows) { write_copies(runs, sequences, input.moves.all, rows); })};
 
-  const auto is_wrong = [&](const Sequence& each) { return points_into_patch(each, input.moves); };
+  const auto is_wrong = [&](const Sequence& each) {
+    return points_into_patch(each, input.moves.all);
+  };
   if (std::ranges::any_of(sequences, is_wrong)) {
     tables.corrected = append_table(table, out, [&](RowWriter& rows) {
       for (const Sequence& sequence : sequences) {
-        is_wrong(sequence) ? write_corrected(sequence, input.moves, rows)
+        is_wrong(sequence) ? write_corrected(sequence, input.moves.all, rows)
                            : out.bytes(sequence.program);
       }
     });

@@ -21,16 +21,8 @@ class FunctionCopier {
       : unit_(unit), moves_(moves), copier_(copier), out_(out), edits_(edits) {}
 
   void run() {
-    const std::vector<Abbreviation>& shapes = unit_.abbreviations();
     support::Reader in = unit_.reader_at(unit_.root_offset());
-    while (!in.at_end()) {
-      const uint64_t offset = in.offset();
-      if (const uint64_t code = in.uleb()) {
-        visit(in, unit_.shape_of(shapes, code), offset);
-      } else if (!levels_.empty()) {
-        leave();
-      }
-    }
+    while (!in.at_end()) step(in);
     while (!levels_.empty()) leave();
   }
 
@@ -43,17 +35,45 @@ class FunctionCopier {
     bool is_in_copied_function = false;
   };
 
+  void step(support::Reader& in) {
+    const uint64_t offset = in.offset();
+    if (const uint64_t code = in.uleb()) {
+      visit(in, unit_.shape_of(unit_.abbreviations(), code), offset);
+    } else if (!levels_.empty()) {
+      leave();
+    }
+  }
+
+  // Copies the function at `offset`, with its children, once for each of `calls`.
+  void repeat_function(uint64_t offset, std::span<const CodeMoves> calls) {
+    const size_t depth = levels_.size();
+    is_repeating_ = true;
+    for (const CodeMoves& call : calls) {
+      copier_.describe_inlined_call(call);
+      support::Reader in = unit_.reader_at(offset);
+      do step(in);
+      while (levels_.size() > depth && !in.at_end());
+      while (levels_.size() > depth) leave();
+    }
+    copier_.describe_own_copies();
+    is_repeating_ = false;
+  }
+
   void visit(support::Reader& in, const Abbreviation& shape, uint64_t offset) {
     const Level parent = levels_.empty() ? Level{} : levels_.back();
     Level level{.offset = offset, .is_in_copied_function = parent.is_in_copied_function};
     if (shape.tag == DW_TAG_subprogram && (shape.has(Field::LowPc) || shape.has(Field::Ranges))) {
+      if (support::Reader ahead = in; !is_repeating_) {
+        entry_.read(unit_, ahead, shape);
+        repeat_function(offset, copier_.inlined_calls(entry_));
+      }
       entry_.read(unit_, in, shape);
       level.is_in_copied_function = copier_.has_copied_code(entry_);
       if (level.is_in_copied_function) open_namespaces();
       level.is_written = level.is_in_copied_function && copier_.copy(entry_, offset);
     } else if (parent.is_in_copied_function) {
       entry_.read(unit_, in, shape);
-      keep_out_of_patches(unit_, entry_, moves_, edits_);
+      if (!is_repeating_) keep_out_of_patches(unit_, entry_, moves_, edits_);
       level.is_written = parent.is_written && copier_.copy(entry_, offset);
     } else {
       skip_entry(in, shape, unit_.encoding());
@@ -88,6 +108,7 @@ class FunctionCopier {
   std::vector<Level> levels_;
   std::vector<size_t> unopened_;  // the depths of namespaces that are yet to be written
   StoredEntry entry_;
+  bool is_repeating_ = false;
 };
 
 void append_address_table(std::span<const AddressRange> code, uint8_t offset_size,
@@ -126,14 +147,14 @@ Appendix update_unit(const Unit& unit, SplitUnits& split, const UpdateInput& inp
   std::vector<AddressRange> ranges;
   unit.read_ranges(unit.root(), ranges);
   std::erase_if(ranges, [&](AddressRange range) { return range.begin < input.lowest_address; });
-  const std::vector<AddressRange> code = input.moves.translate(ranges);
+  const std::vector<AddressRange> code = input.moves.all.translate(ranges);
   if (code.empty()) return appendix;
 
   std::optional<uint64_t> line_table;
   const StoredEntry root = StoredEntry::root_of(unit);
   if (const StoredAttribute* field = root.find(DW_AT_stmt_list)) {
     const NewLineTables tables =
-        append_line_tables(unit, input.moves.runs_from(ranges), input, appendix);
+        append_line_tables(unit, input.moves.all.runs_from(ranges), input, appendix);
     line_table = tables.of_copies;
     if (tables.corrected)
       appendix.corrected_lines = {slot_of(unit, *field).bytes, *tables.corrected};
@@ -143,7 +164,7 @@ Appendix update_unit(const Unit& unit, SplitUnits& split, const UpdateInput& inp
   UnitWriter out(unit.encoding(), appendix);
   EntryCopier copier(holder, input, out);
   copier.copy_root(code, line_table);
-  FunctionCopier(holder, input.moves, copier, out, appendix.edits).run();
+  FunctionCopier(holder, input.moves.all, copier, out, appendix.edits).run();
   out.end_children();
   out.finish();
   append_address_table(code, unit.encoding().offset_size, appendix);

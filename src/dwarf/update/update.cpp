@@ -32,7 +32,7 @@ class Updater {
     });
   }
 
-  std::vector<SectionContents> run(const CodeMoves& moves) {
+  std::vector<SectionContents> run(const Moves& moves) {
     UnitList list;
     list.read(file_, file_.sections());
     SplitUnits split(binary_.path());
@@ -131,7 +131,7 @@ class Updater {
 }  // namespace
 
 std::vector<SectionContents> describe_copies(const elf::Binary& binary, const elf::Binary& holder,
-                                             const CodeMoves& moves) {
+                                             const Moves& moves) {
   return Updater(binary, holder).run(moves);
 }
 

@@ -8,6 +8,6 @@ namespace temper::dwarf {
 // The DWARF sections of `holder` that change when the copies are described too. It is `binary` or
 // its debug file.
 std::vector<SectionContents> describe_copies(const elf::Binary& binary, const elf::Binary& holder,
-                                             const CodeMoves& moves);
+                                             const Moves& moves);
 
 }  // namespace temper::dwarf

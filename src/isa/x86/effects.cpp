@@ -24,8 +24,15 @@ RegisterMask mask_of_flags(ZydisAccessedFlagsMask flags) {
   return mask;
 }
 
-Verb verb_of(ZydisMnemonic mnemonic) {
-  switch (mnemonic) {
+Verb verb_of(const ZydisDecodedInstruction& info) {
+  const bool is_wide = info.operand_width == 64;
+  switch (info.mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+      return is_wide ? Verb::Push : Verb::Other;
+    case ZYDIS_MNEMONIC_POP:
+      return is_wide ? Verb::Pop : Verb::Other;
+    case ZYDIS_MNEMONIC_LEAVE:
+      return is_wide ? Verb::Leave : Verb::Other;
     case ZYDIS_MNEMONIC_MOV:
       return Verb::Move;
     case ZYDIS_MNEMONIC_MOVZX:
@@ -118,7 +125,7 @@ Effects decode_effects(const Instruction& instruction, support::Bytes code) {
     return {.reads = kAllGprs | kStatusFlags, .writes = kAllGprs | kStatusFlags};
   }
   const ZydisMnemonic mnemonic = full.info.mnemonic;
-  Effects effects{.verb = verb_of(mnemonic)};
+  Effects effects{.verb = verb_of(full.info)};
   if (instruction.role == Role::Padding) return effects;
   if (full.info.operand_count > 0) effects.first = place_of(full.operands[0], full, instruction);
   if (full.info.operand_count > 1) effects.second = place_of(full.operands[1], full, instruction);

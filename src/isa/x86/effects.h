@@ -64,6 +64,9 @@ enum class Verb : uint8_t {
   Subtract,
   And,
   Compare,
+  Push,  // these three of 64 bits
+  Pop,
+  Leave,
   SystemCall
 };
 

@@ -20,6 +20,11 @@ ZydisEncoderOperand register_operand(Gpr gpr) {
   return {.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg = {register_of(gpr)}};
 }
 
+ZydisEncoderOperand low_half_operand(Gpr gpr) {
+  return {.type = ZYDIS_OPERAND_TYPE_REGISTER,
+          .reg = {static_cast<ZydisRegister>(ZYDIS_REGISTER_EAX + static_cast<unsigned>(gpr))}};
+}
+
 ZydisEncoderOperand memory_operand(ZydisRegister base, Gpr index, uint8_t scale,
                                    int64_t displacement) {
   const uint8_t used_scale = index == Gpr::None ? 0 : scale;
@@ -58,6 +63,18 @@ Encoded encode_with_displacement(const ZydisEncoderRequest& request, int64_t dis
 Encoded encode_compare(Gpr gpr, int32_t value) {
   const ZydisEncoderOperand immediate{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm = {.s = value}};
   return encode(request_for(ZYDIS_MNEMONIC_CMP, {register_operand(gpr), immediate}));
+}
+
+Encoded encode_test(Gpr gpr, uint16_t bits) {
+  const ZydisEncoderOperand operand = bits == 64 ? register_operand(gpr) : low_half_operand(gpr);
+  return encode(request_for(ZYDIS_MNEMONIC_TEST, {operand, operand}));
+}
+
+// Writing the low half clears the rest.
+Encoded encode_constant(Gpr destination, uint32_t value) {
+  const ZydisEncoderOperand immediate{.type = ZYDIS_OPERAND_TYPE_IMMEDIATE,
+                                      .imm = {.s = static_cast<int32_t>(value)}};
+  return encode(request_for(ZYDIS_MNEMONIC_MOV, {low_half_operand(destination), immediate}));
 }
 
 Encoded encode_sum(Gpr destination, Gpr other) {

@@ -10,6 +10,7 @@
 namespace temper::isa::x86 {
 
 constexpr uint8_t kAboveOrEqual = 3;
+constexpr uint8_t kNotEqual = 5;
 constexpr unsigned kShortJumpSize = 2;
 constexpr unsigned kJumpSize = 5;
 constexpr unsigned kConditionalJumpSize = 6;
@@ -29,8 +30,10 @@ struct Encoded {
 constexpr Encoded kCallThroughSlot{{0xff, 0x15}, 6, Flow::IndirectCall, 2};
 constexpr Encoded kJumpThroughSlot{{0xff, 0x25}, 6, Flow::IndirectJump, 2};
 
-// All operands are 64 bits wide.
+// Operands are 64 bits wide, unless a width is given.
 Encoded encode_compare(Gpr gpr, int32_t value);
+Encoded encode_test(Gpr gpr, uint16_t bits);  // sets the flags as a compare with 0 does
+Encoded encode_constant(Gpr destination, uint32_t value);
 Encoded encode_sum(Gpr destination, Gpr other);  // leaves the flags alone
 Encoded encode_load_address(Gpr destination);    // RIP-relative
 Encoded encode_add_from(Gpr destination, const MemoryAddress& source);

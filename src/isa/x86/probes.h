@@ -2,13 +2,12 @@
 
 // The instructions that instrumentation adds. A field at Encoded::field_offset is left as zero.
 
-#include "isa/x86/encode.h"
+#include "isa/x86/calls.h"
 
 namespace temper::isa::x86 {
 
 // Leaf functions keep data in this many bytes below the stack pointer.
 constexpr uint16_t kRedZone = 128;
-constexpr uint16_t kPushSize = 8;
 // An increment changes these.
 constexpr RegisterMask kIncrementFlags = kStatusFlags & ~kCarryFlag;
 
@@ -19,7 +18,6 @@ constexpr Encoded kSkipRedZone{{0x48, 0x8d, 0x64, 0x24, 0x80}, 5};
 constexpr Encoded kReenterRedZone{{0x48, 0x8d, 0xa4, 0x24, 0x80}, 8};
 constexpr Encoded kPushFlags{{0x9c}, 1};
 constexpr Encoded kPopFlags{{0x9d}, 1};
-constexpr Encoded kCall{{0xe8}, 5, Flow::Call, 1};
 // nop dword [rip + field]
 constexpr Encoded kNopWithAddress{{0x0f, 0x1f, 0x05}, 7, Flow::Next, 3};
 

@@ -1,5 +1,7 @@
 #include "rewrite/debug/descriptions.h"
 
+#include <map>
+
 #include "dwarf/update/update.h"
 #include "elf/debug_file.h"
 #include "isa/x86/encode.h"
@@ -9,13 +11,17 @@
 namespace temper::rewrite {
 namespace {
 
-std::vector<elf::CopiedRun> list_runs(const Additions& additions) {
-  std::vector<const CopiedCode*> pieces;
+using Pieces = std::vector<const CopiedCode*>;
+
+Pieces all_pieces(const Additions& additions) {
+  Pieces pieces;
+  for (const CopiedCode& piece : additions.copies) pieces.push_back(&piece);
+  return pieces;
+}
+
+std::vector<elf::CopiedRun> list_runs(Pieces pieces) {
   size_t count = 0;
-  for (const CopiedCode& piece : additions.copies) {
-    pieces.push_back(&piece);
-    count += piece.origins.size();
-  }
+  for (const CopiedCode* piece : pieces) count += piece->origins.size();
   std::ranges::stable_sort(pieces, {}, [](const CopiedCode* piece) { return piece->code.begin; });
 
   std::vector<elf::CopiedRun> runs;
@@ -34,24 +40,41 @@ std::vector<elf::CopiedRun> list_runs(const Additions& additions) {
   return runs;
 }
 
+dwarf::CodeMoves moves_of(const Pieces& pieces, std::vector<support::AddressRange> patches = {}) {
+  absl::flat_hash_map<uint64_t, uint64_t> entries;
+  for (const CopiedCode* piece : pieces) {
+    if (piece->is_entry) entries.emplace(piece->function, piece->code.begin + piece->direct_entry);
+  }
+  return {list_runs(pieces), std::move(entries), std::move(patches)};
+}
+
 }  // namespace
 
 Descriptions::Descriptions(const elf::Binary& binary, const Additions& additions)
-    : binary_(binary), additions_(additions), origins_{binary.build_id(), list_runs(additions)} {}
+    : binary_(binary),
+      additions_(additions),
+      origins_{binary.build_id(), list_runs(all_pieces(additions))} {}
 
-const dwarf::CodeMoves& Descriptions::moves() {
+const dwarf::Moves& Descriptions::moves() {
   if (moves_) return *moves_;
-  absl::flat_hash_map<uint64_t, uint64_t> entries;
-  for (const CopiedCode& piece : additions_.copies) {
-    if (piece.is_entry) entries.emplace(piece.function, piece.code.begin + piece.direct_entry);
-  }
   std::vector<support::AddressRange> jumps;
   for (const Patch& patch : additions_.patches) {
     if (patch.bytes.size() != isa::x86::kJumpSize || patch.bytes[0] == isa::x86::kTrapByte)
       continue;
     jumps.push_back({patch.address, patch.address + patch.bytes.size()});
   }
-  return moves_.emplace(origins_.runs, std::move(entries), std::move(jumps));
+  moves_.emplace(dwarf::Moves{moves_of(all_pieces(additions_), std::move(jumps))});
+
+  std::map<uint32_t, Pieces> by_call;
+  for (const CopiedCode& piece : additions_.copies) by_call[piece.inlined_call].push_back(&piece);
+  for (const auto& [call, pieces] : by_call) {
+    if (call != 0) {
+      moves_->of_inlined_calls[pieces.front()->function].push_back(moves_of(pieces));
+    } else if (by_call.size() > 1) {
+      moves_->of_own_copies = moves_of(pieces);
+    }
+  }
+  return *moves_;
 }
 
 void Descriptions::add_to(const elf::Binary& file, SectionTable& sections) {
@@ -64,7 +87,7 @@ void Descriptions::add_to(const elf::Binary& file, SectionTable& sections) {
     sections.set_contents(extend_debug_frame(file, frames, origins_.runs));
   }
   if (const elf::Section* probes = file.find_section(kProbeSection)) {
-    sections.set_contents(extend_probes(file, *probes, moves()), SHT_NOTE);
+    sections.set_contents(extend_probes(file, *probes, moves().all), SHT_NOTE);
   }
 }
 

@@ -18,12 +18,12 @@ class Descriptions {
 
  private:
   // Made on first use, as a stripped binary has none.
-  const dwarf::CodeMoves& moves();
+  const dwarf::Moves& moves();
 
   const elf::Binary& binary_;
   const Additions& additions_;
   elf::OriginMap origins_;
-  std::optional<dwarf::CodeMoves> moves_;
+  std::optional<dwarf::Moves> moves_;
 };
 
 }  // namespace temper::rewrite
