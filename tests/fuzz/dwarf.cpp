@@ -48,7 +48,7 @@ void try_input(support::Bytes input) {
   attempt([&] { read_debug_info(program); });
   support::Progress progress;
   rewrite::refuse_unsupported(program.binary());
-  write_output(program, rewrite::stress(program, {}, kEverything, progress));
+  write_output(program, rewrite::stress(program, {}, everything(), progress));
 }
 
 }  // namespace temper::fuzz

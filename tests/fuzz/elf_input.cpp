@@ -64,6 +64,10 @@ std::vector<profile::CountedFunction> count_everything(const cfg::Program& progr
   return profile::count_functions(program, counts);
 }
 
+rewrite::Choices everything() {
+  return {[](cfg::FunctionId) { return true; }, passes::default_passes()};
+}
+
 void write_output(const cfg::Program& program, const rewrite::Result& result) {
   if (result.additions.code.empty()) return;
   support::OutputFile output("out");

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "profile/counted_function.h"
-#include "rewrite/result.h"
+#include "rewrite/optimize.h"
 
 namespace temper::fuzz {
 
@@ -18,7 +18,8 @@ void mutate_elf(std::span<uint8_t> input, Parts parts, unsigned seed);
 // Counts for every function, inferred from made-up samples.
 std::vector<profile::CountedFunction> count_everything(const cfg::Program& program);
 
-inline const rewrite::Selection kEverything = [](cfg::FunctionId) { return true; };
+// Every function, with the usual passes.
+rewrite::Choices everything();
 
 // Writes the output and its debug file, and keeps neither.
 void write_output(const cfg::Program& program, const rewrite::Result& result);

@@ -17,12 +17,12 @@ rewrite::Result rewrite_somehow(const cfg::Program& program) {
   support::Progress progress;
   passes::Observer nobody;
   const uint8_t choice = program.binary().header().e_ident[EI_NIDENT - 1];
-  if (choice % 3 == 0) return rewrite::stress(program, {choice, true}, kEverything, progress);
+  if (choice % 3 == 0) return rewrite::stress(program, {choice, true}, everything(), progress);
   if (choice % 3 == 1) {
-    return rewrite::instrument(program, {"/counts", choice > 1}, kEverything, progress);
+    return rewrite::instrument(program, {"/counts", choice > 1}, everything().functions, progress);
   }
   return rewrite::optimize(program, count_everything(program), profile::Evidence::Exact,
-                           kEverything, nobody, progress);
+                           everything(), nobody, progress);
 }
 
 }  // namespace
