@@ -102,7 +102,7 @@ class ElfWriter {
     }
     std::ranges::sort(undo.saved, {}, &elf::UndoRecord::Saved::address);
     for (const CopiedCode& copy : additions_.copies) {
-      if (!copy.is_entry) continue;
+      if (!copy.starts_own_copy()) continue;
       undo.entries.push_back({copy.function, copy.code.begin, copy.code.begin + copy.direct_entry});
     }
     std::ranges::stable_sort(undo.entries, {}, &elf::UndoRecord::Entry::copy);
