@@ -14,8 +14,6 @@ using cfg::BlockId;
 using cfg::EdgeId;
 using cfg::EdgeKind;
 
-uint64_t surplus(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
-
 std::optional<EdgeId> fall_through_of(const cfg::Graph& graph, BlockId block) {
   for (const EdgeId edge : graph.edges_from(block)) {
     if (graph.edges[edge].kind == EdgeKind::FallThrough) return edge;

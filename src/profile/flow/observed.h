@@ -18,6 +18,8 @@ std::span<const Entry> within(const std::vector<Entry>& list, uint64_t Entry::* 
   return {begin, std::ranges::lower_bound(begin, list.end(), range.end, {}, address)};
 }
 
+inline uint64_t surplus(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
+
 struct ObservedBlock {
   // How often traces ran over its first instruction, and over its instructions on average.
   uint64_t first = 0;

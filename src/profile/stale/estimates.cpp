@@ -13,8 +13,6 @@ using cfg::BlockId;
 using cfg::EdgeId;
 using cfg::EdgeKind;
 
-uint64_t surplus(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
-
 Observed all_guesses(const cfg::Graph& graph) {
   Observed observed{.has_traces = true};
   observed.blocks.assign(graph.blocks.size(), {.is_guess = true});

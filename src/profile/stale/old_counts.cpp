@@ -7,8 +7,6 @@
 namespace temper::profile {
 namespace {
 
-uint64_t surplus(uint64_t a, uint64_t b) { return a > b ? a - b : 0; }
-
 support::AddressRange range_of(const BlockShape& block) {
   return {block.offset, block.offset + block.size};
 }
