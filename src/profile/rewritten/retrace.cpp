@@ -75,7 +75,7 @@ class Retracer {
     RangeBuilder ranges(out_.ranges);
     for (size_t index = 0; index < visits_.size() && visits_[index].address != kOutside;) {
       Visit sum = visits_[index];
-      while (++index < visits_.size() && visits_[index].address == sum.address) {
+      for (++index; index < visits_.size() && visits_[index].address == sum.address; ++index) {
         sum.count += visits_[index].count;
         sum.onward += visits_[index].onward;
       }
