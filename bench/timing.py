@@ -147,3 +147,12 @@ def speedup(
 ) -> Ratio:
     """How many times smaller `other` is than `baseline`."""
     return summarize([metric(a) / metric(b) for a, b in zip(baseline, other, strict=True)])
+
+
+def report_costs(costs: Mapping[str, Sequence[Cost]]) -> None:
+    """Of the same job done by "BOLT" and by "temper"."""
+    for name, cost in costs.items():
+        print(f"  {name}: {median(cost):.2f} CPU s, {median(cost, memory):.0f} MiB")
+    for label, metric in (("CPU time", cpu), ("memory", memory)):
+        ratio = speedup(costs["BOLT"], costs["temper"], metric).median
+        print(f"  BOLT's {label} over temper's: {ratio:.1f}x", flush=True)

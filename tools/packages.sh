@@ -27,5 +27,6 @@ test_packages=(
 # shellcheck disable=SC2034
 bench_packages=(
   "${build_packages[@]}" "${demo_packages[@]}" "${peer_packages[@]}"
+  gdb librust-regex-syntax-dev librust-serde-dev perl rustc
   chromium libclang-22-dev libxml2-dev llvm-22-dev postgresql-15
 )

@@ -4,26 +4,19 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from bench.timing import Cost, Job, cpu, evict, interleave, median, memory, speedup, take_turns
-from bench.tools import LLVM, ROOT, TEMPER, run, work_folder
-from bench.workloads import compilers
+from bench.timing import Cost, Job, evict, interleave, report_costs, speedup, take_turns
+from bench.tools import ROOT, TEMPER, run, work_folder
+from bench.workloads import bolt, compilers
 
 
 def report_cost(cc1: Path, folder: Path) -> None:
-    bolt_counts = f"--instrumentation-file={folder / 'bolt.fdata'}"
     jobs = {
-        "BOLT": Job([LLVM / "llvm-bolt", cc1, "-instrument", bolt_counts, "-o", folder / "BOLT"]),
+        "BOLT": Job(bolt.instrument_command(folder / "BOLT")),
         "temper": Job([TEMPER, "instrument", cc1, "-o", folder / "temper"]),
     }
-    costs = interleave(jobs, rounds=1, warm_up=False)
-    for name, cost in costs.items():
-        size = (folder / name).stat().st_size >> 20
-        print(
-            f"  {name}: {median(cost):.1f} CPU s, {median(cost, memory):.0f} MiB, output {size} MiB"
-        )
-    for label, metric in (("CPU time", cpu), ("memory", memory)):
-        ratio = speedup(costs["BOLT"], costs["temper"], metric).median
-        print(f"  BOLT's {label} over temper's: {ratio:.1f}x", flush=True)
+    report_costs(interleave(jobs, rounds=1, warm_up=False))
+    for name in jobs:
+        print(f"  {name}'s output: {(folder / name).stat().st_size >> 20} MiB")
 
 
 def report_slowdowns(title: str, costs: Mapping[str, list[Cost]]) -> None:

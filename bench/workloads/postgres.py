@@ -29,17 +29,26 @@ class Server:
         return run(PROGRAMS / "psql", "-h", self.folder, "-U", "bench", "-XAtc", sql, "postgres")
 
 
+def as_owner() -> list[Word]:
+    """The server refuses to run as root."""
+    if os.geteuid() != 0:
+        return []
+    return ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+
+
+def create_database(folder: Path) -> None:
+    if as_owner():
+        shutil.chown(folder, NOBODY, NOBODY)
+    run(*as_owner(), PROGRAMS / "initdb", "--no-sync", "-U", "bench", folder / "data", cwd=folder)
+
+
 @contextmanager
 def running(program: Path = PROGRAMS / "postgres") -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        as_owner: list[Word] = []
-        if os.geteuid() == 0:  # the server refuses to run as root
-            shutil.chown(folder, NOBODY, NOBODY)
-            as_owner = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-        run(*as_owner, PROGRAMS / "initdb", "--no-sync", "-U", "bench", folder / "data", cwd=folder)
+        create_database(folder)
         flags: list[Word] = ["-D", folder / "data", "-k", folder, "-h", "", "-F"]
-        command = [*as_owner, program, *flags]
+        command = [*as_owner(), program, *flags]
         with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
             try:
                 ready: list[Word] = [PROGRAMS / "pg_isready", "-q", "-h", folder]

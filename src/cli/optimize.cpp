@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "cli/rewriting/function_filter.h"
+#include "cli/rewriting/measure.h"
 #include "cli/rewriting/pass_switches.h"
 #include "cli/rewriting/predicted_stats.h"
 #include "cli/rewriting/summary.h"
@@ -41,6 +42,7 @@ class Optimize : public Command {
         .add("--stats{total}", &stats_,
              "Predict the counters of 'temper stats'; =each: for each pass")
         .one_of({"total", "each"});
+    arguments.add("--measure", &measure_, "Time BIN and OUT on the command, and print the speedup");
     arguments.add("--stress", &stress_seed_, "For testing: shuffle every function, with no profile")
         .value("SEED");
     arguments.add("--stress-traps", &stress_traps_,
@@ -54,18 +56,26 @@ class Optimize : public Command {
     rewrite::refuse_unsupported(program.binary());
     const rewrite::Choices choices{filter_.select(program), switches_.chosen()};
     support::OutputFile output(output_);
+    std::optional<record::TimedRuns> runs;
+    if (measure_ && !output.is_regular())
+      throw support::UsageError("--measure needs OUT to be a file");
+    if (measure_) runs.emplace(command_, input_.binary);
 
     const rewrite::Result result =
         stress_seed_ ? rewrite::stress(program, {*stress_seed_, stress_traps_}, choices, console)
                      : optimize(program, choices, console);
     deliver(program, result, headline(result), output_, output, console);
+    if (runs) measure_speedup(*runs, program.binary(), output_, console);
     return 0;
   }
 
  private:
   void check_usage() const {
+    if (measure_ && command_.empty())
+      throw support::UsageError("--measure needs a command after '--'");
+    const bool trains = !command_.empty() && (!measure_ || input_.profiles.empty());
     const int sources =
-        (input_.profiles.empty() ? 0 : 1) + (command_.empty() ? 0 : 1) + (stress_seed_ ? 1 : 0);
+        (input_.profiles.empty() ? 0 : 1) + (trains ? 1 : 0) + (stress_seed_ ? 1 : 0);
     if (sources != 1) {
       throw support::UsageError(
           "give either a training command after '--' or a profile with -p; see 'temper optimize "
@@ -81,9 +91,9 @@ class Optimize : public Command {
 
   rewrite::Result optimize(const cfg::Program& program, const rewrite::Choices& choices,
                            Console& console) const {
-    profile::BinaryCounts counts =
-        (command_.empty() ? input_.load(program, console) : train(program, command_, console))
-            .counts;
+    profile::BinaryCounts counts = (input_.profiles.empty() ? train(program, command_, console)
+                                                            : input_.load(program, console))
+                                       .counts;
     const profile::Evidence evidence = counts.evidence;
     std::vector<profile::CountedFunction> functions =
         profile::count_functions(program, std::exchange(counts, {}));
@@ -105,6 +115,7 @@ class Optimize : public Command {
   std::vector<std::string> command_;
   std::optional<uint64_t> stress_seed_;
   bool stress_traps_ = false;
+  bool measure_ = false;
 };
 
 const RegisterCommand<Optimize> kRegistration("optimize", "Rewrite a binary into a faster layout");

@@ -167,7 +167,9 @@ def test_optimize_predicts_what_its_output_then_does(mixed, tmp_path):
     name = "all function calls"
     old, new = read_table(before)[name], predicted[name]
     assert new < old and f": {name} ({100 * (new - old) / old:+.1f}%)\n" in after
-    assert ": taken jump table branches (=)\n" in after
+    assert all(
+        predicted[name] == read_table(before)[name] for name in re.findall(r": (.*) \(=\)", after)
+    )
 
     ran = counters_by_function(step_through(tmp_path / "fast"))
     measured = sum(ran.values(), Counter())
