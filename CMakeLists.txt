@@ -42,6 +42,9 @@ include(cmake/Layers.cmake)
 add_subdirectory(runtime)
 # Each folder's CMakeLists.txt names the layers it may use.
 file(GLOB layer_files CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+# The others share the precompiled headers of support, so it comes first.
+list(PREPEND layer_files ${PROJECT_SOURCE_DIR}/src/support/CMakeLists.txt)
+list(REMOVE_DUPLICATES layer_files)
 foreach(layer_file IN LISTS layer_files)
   cmake_path(GET layer_file PARENT_PATH layer_folder)
   add_subdirectory(${layer_folder})

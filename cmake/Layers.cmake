@@ -23,6 +23,11 @@ function(temper_layer name)
 
   list(TRANSFORM layer_USES PREPEND temper_)
   target_link_libraries(temper_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
+  if(TEMPER_SANITIZE AND name STREQUAL support)
+    target_precompile_headers(temper_support PRIVATE ${PROJECT_SOURCE_DIR}/cmake/common_headers.h)
+  elseif(TEMPER_SANITIZE)
+    target_precompile_headers(temper_${name} REUSE_FROM temper_support)
+  endif()
   set_property(GLOBAL APPEND PROPERTY TEMPER_LAYERS temper_${name})
 endfunction()
 
