@@ -1,6 +1,5 @@
 """Real programs to optimise. Each is trained on one input, and checked and timed on another."""
 
-import os
 import random
 import shutil
 from collections.abc import Callable, Iterator
@@ -161,10 +160,12 @@ def gdb() -> Workload:
 
 def perl() -> Workload:
     def job(folder: Path, which: Input) -> Job:
-        tool, pattern = {"train": ("pod2text", "Pod/*.p*"), "test": ("pod2man", "Math/*.pm")}[which]
+        kind, pattern = {"train": ("Text", "Test*/*.pm"), "test": ("Man", "Math/*.pm")}[which]
         pages = sorted(Path("/usr/share/perl/5.36").glob(pattern))
-        pairs = [word for page in pages for word in (os.fspath(page), "-")]
-        return Job([folder / "perl", f"/usr/bin/{tool}", *pairs], {"PERL_HASH_SEED": "1"})
+        script = f"Pod::{kind}->new(errors => 'none')->parse_file($_) for @ARGV"
+        return Job(
+            [folder / "perl", f"-MPod::{kind}", "-e", script, *pages], {"PERL_HASH_SEED": "1"}
+        )
 
     return Workload("perl", [Path("/usr/bin/perl")], job)
 
