@@ -80,8 +80,8 @@ def test_the_cmake_examples_work(project, prefix):
     assert is_optimized(project / "build/app") and is_optimized(project / "build/fast/libwork.so")
 
 
-def test_the_guides_links_lead_somewhere():
-    for page in (ROOT / "docs" / f"{name}.md" for name in ("install", "production", "stand-ins")):
+def test_links_lead_somewhere():
+    for page in ROOT / "README.md", *(ROOT / "docs").rglob("*.md"):
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name} links to {path}"

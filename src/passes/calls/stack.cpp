@@ -101,7 +101,9 @@ class StackWalk {
     for (const isa::Instruction& instruction : graph_.instructions_of(id)) {
       if (instruction.flow != Flow::Next) continue;
       const x86::Effects effects = effects_of(instruction);
-      if (may_change_return_address(effects, frame)) return false;
+      // A system call may come back on another stack.
+      if (effects.verb == Verb::SystemCall || may_change_return_address(effects, frame))
+        return false;
       frame = after(effects, frame);
       if (frame.stack && *frame.stack < 0) return false;
     }
