@@ -1,5 +1,8 @@
 #include "rewrite/optimize.h"
 
+#include <algorithm>
+
+#include "cfg/unreachable.h"
 #include "cli/command.h"
 #include "cli/profile_input.h"
 #include "cli/rewriting/function_filter.h"
@@ -29,6 +32,22 @@ std::string headline(const rewrite::Result& result) {
                      support::human_size(result.additions.hot_code.size()));
 }
 
+// The largest first.
+std::string list_unreachable(const cfg::Program& program) {
+  std::vector<cfg::FunctionId> ids = cfg::find_unreachable_functions(program);
+  std::ranges::stable_sort(ids, std::greater(),
+                           [&](cfg::FunctionId id) { return program[id].size; });
+  uint64_t total = 0;
+  std::string rows;
+  for (const cfg::FunctionId id : ids) {
+    total += program[id].size;
+    rows += fmt::format("{:>10} {}\n", program[id].size,
+                        support::printable(support::demangle(program.name(id))));
+  }
+  return fmt::format("Unreachable: {}, {}\n{}", support::counted(ids.size(), "function"),
+                     support::human_size(total), rows);
+}
+
 class Optimize : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -43,6 +62,8 @@ class Optimize : public Command {
              "Predict the counters of 'temper stats'; =each: for each pass")
         .one_of({"total", "each"});
     arguments.add("--measure", &measure_, "Time BIN and OUT on the command, and print the speedup");
+    arguments.add("--unreachable", &lists_unreachable_,
+                  "List the functions that nothing refers to, with their sizes");
     arguments.add("--stress", &stress_seed_, "For testing: shuffle every function, with no profile")
         .value("SEED");
     arguments.add("--stress-traps", &stress_traps_,
@@ -57,14 +78,16 @@ class Optimize : public Command {
     const rewrite::Choices choices{filter_.select(program), switches_.chosen()};
     support::OutputFile output(output_);
     std::optional<record::TimedRuns> runs;
-    if (measure_ && !output.is_regular())
-      throw support::UsageError("--measure needs OUT to be a file");
+    if ((measure_ || lists_unreachable_) && !output.is_regular()) {
+      throw support::UsageError("--measure and --unreachable need OUT to be a file");
+    }
     if (measure_) runs.emplace(command_, input_.binary);
 
     const rewrite::Result result =
         stress_seed_ ? rewrite::stress(program, {*stress_seed_, stress_traps_}, choices, console)
                      : optimize(program, choices, console);
     deliver(program, result, headline(result), output_, output, console);
+    if (lists_unreachable_) console.print(list_unreachable(program));
     if (runs) measure_speedup(*runs, program.binary(), output_, console);
     return 0;
   }
@@ -116,6 +139,7 @@ class Optimize : public Command {
   std::optional<uint64_t> stress_seed_;
   bool stress_traps_ = false;
   bool measure_ = false;
+  bool lists_unreachable_ = false;
 };
 
 const RegisterCommand<Optimize> kRegistration("optimize", "Rewrite a binary into a faster layout");

@@ -1,8 +1,8 @@
 #include "cli/profile_reader.h"
 #include "cli/source_profiles.h"
-#include "source/files.h"
 #include "profile/summary.h"
 #include "report/json_writer.h"
+#include "source/files.h"
 #include "support/text.h"
 
 namespace temper::cli {

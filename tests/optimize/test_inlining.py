@@ -1,4 +1,4 @@
-"""Inlining, promotion and peepholes, from exact counts, on paths that training did and did not take."""
+"""Inlining, promotion and peepholes, on paths that training did and did not take."""
 
 import re
 
@@ -65,15 +65,15 @@ def test_nothing_is_inlined_where_a_shadow_stack_may_be_used(tmp_path):
 
 @pytest.mark.parametrize("flags", ["-g", "clang -g"])
 def test_gdb_stops_in_and_steps_over_inlined_code(tmp_path, flags):
-    def session(binary):
+    def observe(binary):
         settings = ["set print frame-arguments none", "set backtrace limit 4"]
         stops = gdb(binary, *settings, on_each_stop("leaf", "backtrace"), "run 9 rare")
         finished = gdb(binary, "break inner", "run 9", "delete", "finish", "backtrace 1")
         return frames_in(stops), frames_in(finished)[0].split()[0]
 
     original = CALLS.build(tmp_path / "app", f"{flags} -fno-optimize-sibling-calls")
-    frames, caller = session(optimize(CALLS, original))
-    assert (frames, caller) == session(original)
+    frames, caller = observe(optimize(CALLS, original))
+    assert (frames, caller) == observe(original)
     assert len(frames) > 50 and caller == "outer"
 
 
