@@ -18,6 +18,7 @@ class SplitUnits {
   // The unit that holds the entries of `unit`, which is itself unless it is a skeleton. Safe to
   // call from several threads.
   const Unit& resolve(const Unit& unit);
+  const Unit& resolve(Unit&&) = delete;
 
  private:
   struct Opened {

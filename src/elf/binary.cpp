@@ -13,8 +13,8 @@ using support::fail;
 Binary::Binary(std::string path, support::MappedFile file)
     : path_(std::move(path)), file_(std::move(file)) {}
 
-Binary Binary::open(const std::string& path) {
-  Binary binary(path, support::MappedFile::open(path));
+Binary Binary::open_as(const std::string& path, const std::string& shown_path) {
+  Binary binary(shown_path, support::MappedFile::open(path));
   binary.read_header();
   binary.read_sections();
   binary.read_segments();

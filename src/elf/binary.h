@@ -32,7 +32,9 @@ struct Note {
 // valid as long as any copy of the Binary does.
 class Binary {
  public:
-  static Binary open(const std::string& path);
+  static Binary open(const std::string& path) { return open_as(path, path); }
+  // The result passes for the file at `shown_path`.
+  static Binary open_as(const std::string& path, const std::string& shown_path);
 
   const std::string& path() const { return path_; }
   const support::MappedFile& file() const { return file_; }

@@ -58,10 +58,7 @@ class MemoryFile {
   // It passes for the source in messages, and for finding the files that lie beside that.
   Binary open() const {
     if (fchmod(file_.get(), source_.file().mode_for_copy() | S_IRUSR) != 0) fail();
-    Binary binary = Binary::open(fmt::format("/proc/self/fd/{}", file_.get()));
-    // Binary::open() takes no name but the path that it opens.
-    const_cast<std::string&>(binary.path()) = source_.path();
-    return binary;
+    return Binary::open_as(fmt::format("/proc/self/fd/{}", file_.get()), source_.path());
   }
 
  private:

@@ -129,11 +129,11 @@ void append_address_table(std::span<const AddressRange> code, uint8_t offset_siz
 }
 
 // Without its .dwo file, a unit still has lines.
-const Unit& find_entries(const Unit& unit, SplitUnits& split) {
+const Unit* find_entries(const Unit& unit, SplitUnits& split) {
   try {
-    return split.resolve(unit);
+    return &split.resolve(unit);
   } catch (const support::Error&) {
-    return unit;
+    return &unit;
   }
 }
 
@@ -160,7 +160,7 @@ Appendix update_unit(const Unit& unit, SplitUnits& split, const UpdateInput& inp
       appendix.corrected_lines = {slot_of(unit, *field).bytes, *tables.corrected};
   }
 
-  const Unit& holder = find_entries(unit, split);
+  const Unit& holder = *find_entries(unit, split);
   UnitWriter out(unit.encoding(), appendix);
   EntryCopier copier(holder, input, out);
   copier.copy_root(code, line_table);
