@@ -181,7 +181,11 @@ Profile random_profile(uint64_t seed) {
     Module module{.paths = {"/bin/" + std::to_string(dice.below(3))}, .load_bias = address()};
     module.tracks[dice.below(2) == 0 ? "cycles" : "exact"].counts = counts;
     module.functions.push_back(
-        {address(), 9, "f", "f.c", {{address(), 4, 1, 2, {1}}, {address(), 5, 3, 4, {0, 1}}}});
+        {address(),
+         9,
+         "f",
+         "f.c",
+         {{address(), 4, 1, 2, 3, 4, {1}}, {address(), 5, 6, 7, 8, 0, {0, 1}}}});
     const ModuleKey key =
         ModuleKey::of(ModuleKind::File, dice.below(2) == 0 ? "" : "ab", module.path());
     add_counts(profile, key, module);
