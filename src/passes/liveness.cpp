@@ -18,9 +18,6 @@ const Liveness::Use& Liveness::use_of(uint32_t index) {
   const auto effects =
       isa::x86::effects_of(instruction, program_.binary().bytes_from(instruction.address));
   use = {effects.reads, effects.kills, true};
-  if (any_write_kills_ && effects.first.is_register() && effects.first.bits < 32) {
-    use.kills |= effects.writes & ~effects.reads;
-  }
   if (instruction.is_call()) use.reads |= read_outside_;
   if (instruction.flow == isa::Flow::Return) use.reads |= returned_;
   // A probe is a one-byte nop, and its arguments may have no other use.

@@ -18,9 +18,6 @@ class Liveness {
   Liveness(const cfg::Program& program, const cfg::Graph& graph, Mask read_outside,
            Mask returned = 0);
 
-  // Counts a write to part of a register as replacing it. Call this first.
-  void let_any_write_kill() { any_write_kills_ = true; }
-
   // Whether any of `registers` is live just before the graph's instruction `index`, in `block`.
   bool is_live(cfg::BlockId block, uint32_t index, Mask registers);
   bool is_live_on_entry(cfg::BlockId block, Mask registers) {
@@ -39,7 +36,6 @@ class Liveness {
   const cfg::Graph& graph_;
   Mask read_outside_;
   Mask returned_;
-  bool any_write_kills_ = false;
   std::vector<Use> uses_;
   support::IdVector<cfg::BlockId, Mask> dead_on_entry_;
 };

@@ -30,7 +30,8 @@ class PartEmitter {
       const passes::Block& block = function_.blocks[id];
       guest_ = block.guest;
       if (const size_t padding = plan_[id].offset - code_.size(); padding != 0) {
-        describe(block.origin(), 0, true);
+        describe(block.origin(),
+                 block.ops.empty() ? block.branch_shift : block.ops.front().stack_shift, true);
         x86::write_padding(code_, padding);
       }
       for (const passes::Op& op : block.ops) emit_op(op);

@@ -33,7 +33,8 @@ def test_output_is_unchanged(tmp_path, flags):
     assert run(fast, 500).stdout == run(original, 500).stdout
     calls = hot_calls(fast)
     assert not calls & {"empty", "on_stack", "outer", "grows_stack", "usual", "sets_carry"}
-    assert calls >= {"switch_stacks", "jumps_by_return", "replaces_return_address", "takes_scratch"}
+    assert not calls & {"only_pushes", "takes_scratch"}
+    assert calls >= {"switch_stacks", "jumps_by_return", "replaces_return_address", "lends_frame"}
 
 
 @pytest.mark.parametrize("flags", ["", "clang -O1"])
@@ -75,6 +76,13 @@ def test_gdb_stops_in_and_steps_over_inlined_code(tmp_path, flags):
     frames, caller = observe(optimize(CALLS, original))
     assert (frames, caller) == observe(original)
     assert len(frames) > 50 and caller == "outer"
+
+
+def test_gdb_stops_in_a_function_that_only_returns(tmp_path):
+    fast = optimize(CALLS, CALLS.build(tmp_path / "app", "-g"))
+    assert "empty" not in hot_calls(fast)
+    stop = gdb(fast, "break empty", "run 9", "backtrace")
+    assert [frame.split()[0] for frame in frames_in(stop)] == ["empty", "step", "main"]
 
 
 def test_the_stack_unwinds_at_every_instruction(tmp_path):

@@ -22,10 +22,21 @@ Encoded with_register(uint8_t opcode, Gpr gpr) {
   return gpr >= Gpr::R8 ? Encoded{{kRex | kRexBase, last}, 2} : Encoded{{last}, 1};
 }
 
+Encoded on_stack(uint8_t opcode, Gpr gpr, int8_t offset) {
+  const auto rex = static_cast<uint8_t>(kRex | kRexWide | (gpr >= Gpr::R8 ? kRexRegister : 0));
+  const auto modrm = static_cast<uint8_t>(0x44 | (static_cast<uint8_t>(gpr) & 7) << 3);
+  return {{rex, opcode, modrm, 0x24, static_cast<uint8_t>(offset)}, 5};
+}
+
 }  // namespace
 
 Encoded encode_push(Gpr gpr) { return with_register(0x50, gpr); }
-Encoded encode_pop(Gpr gpr) { return with_register(0x58, gpr); }
+Encoded encode_pop(Gpr gpr) {
+  const Encoded pop = with_register(0x58, gpr);
+  return pop.length == 1 ? Encoded{{kRex | kRexWide, pop.data[0]}, 2} : pop;
+}
+Encoded encode_save(Gpr gpr, int8_t offset) { return on_stack(0x89, gpr, offset); }
+Encoded encode_restore(Gpr gpr, int8_t offset) { return on_stack(0x8b, gpr, offset); }
 
 Encoded encoded_from(const Instruction& instruction, support::Bytes code) {
   Encoded encoded{{}, instruction.length, instruction.flow, instruction.field_offset};
@@ -62,38 +73,6 @@ Encoded encode_compare_target(support::Bytes call, Gpr gpr) {
   std::ranges::copy(operand, compare.data.begin() + 2);
   compare.data[2] = (operand[0] & ~kRegisterField) | (static_cast<uint8_t>(gpr) & 7) << 3;
   return compare;
-}
-
-bool may_call_tls_descriptor(support::Bytes call) {
-  return call[0] == kIndirectOpcode && call[1] == 0x10;
-}
-
-bool may_use_high_registers(support::Bytes instruction) {
-  for (const uint8_t byte : instruction) {
-    switch (byte) {
-      case 0x26:
-      case 0x2e:
-      case 0x36:
-      case 0x3e:
-      case 0x64:
-      case 0x65:
-      case 0x66:
-      case 0x67:
-      case 0xf0:
-      case 0xf2:
-      case 0xf3:
-        continue;  // a legacy prefix
-      case 0x62:
-      case 0x8f:
-      case 0xc4:
-      case 0xc5:
-      case 0xd5:
-        return true;  // a prefix of the vector and later extensions
-      default:
-        return is_rex(byte) && (byte & (kRexBase | kRexIndex | kRexRegister)) != 0;
-    }
-  }
-  return false;
 }
 
 }  // namespace temper::isa::x86

@@ -8,11 +8,16 @@ namespace temper::isa::x86 {
 
 constexpr uint16_t kPushSize = 8;
 constexpr Encoded kCall{{0xe8}, 5, Flow::Call, 1};
+constexpr Encoded kNop{{0x90}, 1};
 // lea rsp, [rsp + 8]
 constexpr Encoded kDropReturnAddress{{0x48, 0x8d, 0x64, 0x24, kPushSize}, 5};
 
 Encoded encode_push(Gpr gpr);
+// Two bytes long, so that its first and last byte can have different unwind rules.
 Encoded encode_pop(Gpr gpr);
+// To and from the word at rsp + offset.
+Encoded encode_save(Gpr gpr, int8_t offset);
+Encoded encode_restore(Gpr gpr, int8_t offset);
 
 // Indirect calls, jumps and pushes share an opcode, and differ in three bits of the byte after it.
 enum class IndirectVerb : uint8_t { Call = 2, Push = 6 };
@@ -24,10 +29,5 @@ Encoded encoded_from(const Instruction& instruction, support::Bytes code);
 // or has a segment.
 bool can_compare_target(const Instruction& call, support::Bytes code);
 Encoded encode_compare_target(support::Bytes call, Gpr gpr);
-
-// call [rax], whose callee may preserve every register.
-bool may_call_tls_descriptor(support::Bytes call);
-// A quick test that is false only if the instruction uses none of r8 to r15.
-bool may_use_high_registers(support::Bytes instruction);
 
 }  // namespace temper::isa::x86

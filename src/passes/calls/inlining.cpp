@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "isa/x86/calls.h"
-#include "passes/calls/scratch.h"
 
 namespace temper::passes {
 namespace {
@@ -39,11 +38,13 @@ class Splice {
   // The guest returns to the host's caller, as the callee of a tail call does.
   BlockId replace_tail_call(uint64_t count) { return add_guest(count); }
 
-  void replace_call(BlockId id, size_t position) {
+  void replace_call(BlockId id, size_t position, const InliningScratch& scratch) {
     if (shorten_call(host_.blocks[id].ops, position)) return;
     const uint64_t count = host_.blocks[id].count;
     after_ = host_.split(id, position + 1);
-    Op pop = host_.make_op(x86::encode_pop(kScratch), site_);
+    Op pop = host_.make_op(
+        scratch.after == x86::Gpr::None ? x86::kDropReturnAddress : x86::encode_pop(scratch.after),
+        site_);
     pop.stack_shift = x86::kPushSize;
     pop.ends_call = true;
     back_ = host_.add_block({.ops = {pop}, .branch = at(site_), .next = Successor{{after_}}});
@@ -52,9 +53,8 @@ class Splice {
     host_.blocks[back_].next->count = host_.blocks[back_].count;
 
     Block& head = host_.blocks[id];
-    head.ops.back() = host_.make_op(x86::encode_load_address(kScratch), site_, Link::Return);
-    head.ops.back().instruction.distance = static_cast<int32_t>(back_);
-    head.ops.push_back(host_.make_op(x86::encode_push(kScratch), site_));
+    head.ops.pop_back();
+    push_return_address(head.ops, scratch.before);
     head.branch = at(site_);
     head.branch_shift = x86::kPushSize;
     head.next->target = {entry};
@@ -62,6 +62,17 @@ class Splice {
 
  private:
   static isa::Instruction at(uint64_t address) { return isa::Instruction{.address = address}; }
+
+  void push_return_address(std::vector<Op>& ops, Scratch scratch) {
+    const auto [gpr, is_spare] = scratch;
+    if (!is_spare) ops.push_back(host_.make_op(x86::encode_save(gpr, -2 * x86::kPushSize), site_));
+    ops.push_back(host_.make_op(x86::encode_load_address(gpr), site_, Link::Return));
+    ops.back().instruction.distance = static_cast<int32_t>(back_);
+    ops.push_back(host_.make_op(x86::encode_push(gpr), site_));
+    if (is_spare) return;
+    ops.push_back(host_.make_op(x86::encode_restore(gpr, -x86::kPushSize), site_));
+    ops.back().stack_shift = x86::kPushSize;
+  }
 
   // A function that only returns needs no frame, nor does one that only jumps to another.
   bool shorten_call(std::vector<Op>& ops, size_t position) {
@@ -184,7 +195,8 @@ void splice_guests(Function& function, const CallPlan& plan, const Guests& guest
       const isa::Instruction call = function.blocks[id].ops[position].instruction;
       if (call.flow != Flow::Call) continue;
       if (const Guest* guest = guest_at(call.address, call.target())) {
-        Splice(function, *guest, call.address).replace_call(id, position);
+        Splice(function, *guest, call.address)
+            .replace_call(id, position, plan.inlined_calls.at(call.address));
       }
     }
   }
@@ -192,6 +204,18 @@ void splice_guests(Function& function, const CallPlan& plan, const Guests& guest
   std::erase_if(function.calls, [&](const profile::CallCount& call) {
     return std::ranges::binary_search(removed, std::pair(call.site, call.target));
   });
+}
+
+// Jumps and returns vanish, and a named function needs some instruction for a breakpoint to be on.
+void keep_a_first_instruction(Function& function) {
+  std::vector<Op>& ops = function.blocks[function.entry()].ops;
+  if (!ops.empty() && ops.front().instruction.role == isa::Role::LandingMark)
+    ops.erase(ops.begin());
+  const cfg::FunctionId id = function.graph.function;
+  if ((ops.empty() || ops.front().instruction.ends_block()) &&
+      !function.program.symbols(id).empty()) {
+    ops.insert(ops.begin(), function.make_op(x86::kNop, function.program[id].address));
+  }
 }
 
 }  // namespace
@@ -202,6 +226,7 @@ Guest make_guest(Function function, const BlockSet& kept, const CallPlan& plan,
   for (const BlockId id : graph.blocks.ids()) {
     if (!kept[id]) function.blocks[id].count = 0;
   }
+  keep_a_first_instruction(function);
   splice_guests(function, plan, guests);
 
   Guest guest{.entry_count = function.entry_count,
@@ -241,10 +266,6 @@ Guest make_guest(Function function, const BlockSet& kept, const CallPlan& plan,
       op.instruction.distance = static_cast<int32_t>(back.block);
     }
     guest.blocks[index] = std::move(block);
-  }
-  std::vector<Op>& first_ops = guest.blocks.front().ops;
-  if (!first_ops.empty() && first_ops.front().instruction.role == isa::Role::LandingMark) {
-    first_ops.erase(first_ops.begin());
   }
   return guest;
 }

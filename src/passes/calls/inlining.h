@@ -2,7 +2,7 @@
 
 // An inlined function, the guest, keeps its whole frame, return address included:
 //
-//   call f     becomes     lea r11, [back]; push r11; (f, without its ret); pop r11; back:
+//   call f     becomes     lea rax, [back]; push rax; (f, without its ret); pop rsi; back:
 //
 // So unwinders, debuggers and the program itself see the same stack as after a call, and at any
 // block the guest can go on in its original body, which returns to `back`. Only the blocks that ran

@@ -10,7 +10,6 @@
 #include "elf/properties.h"
 #include "isa/x86/calls.h"
 #include "passes/calls/candidate.h"
-#include "passes/calls/scratch.h"
 #include "support/parallel.h"
 
 namespace temper::passes {
@@ -34,11 +33,7 @@ constexpr double kCallSize = 16;         // what replaces a call and its return
 class Planner {
  public:
   Planner(const Callees& callees, const CallOptions& options)
-      : callees_(callees),
-        program_(callees.program()),
-        options_(options),
-        scratch_(callees),
-        nodes_(callees.size()) {
+      : callees_(callees), program_(callees.program()), options_(options), nodes_(callees.size()) {
     // A shadow stack holds only the return addresses that call instructions push.
     options_.inlines &= !elf::wants_shadow_stack(program_.binary());
     support::parallel_for(callees.size(), [&](size_t index) {
@@ -105,13 +100,25 @@ class Planner {
       if (site == nullptr || call.count == 0 || site->flow == Flow::IndirectJump) continue;
       const bool is_direct = site->flow != Flow::IndirectCall;
       if (is_direct ? site->target() != call.target : !should_promote(index, *site, call)) continue;
-      if (site->is_call() && !scratch_.is_free_around(index, *site, *callee)) continue;
-      if (!is_direct && !plan_.promoted.emplace(call.site, call).second) continue;
-      if (nodes_[index].candidate.size - own_size < kMostGrowth &&
-          may_inline(index, call, *callee) && should_inline(call, *callee)) {
-        add_guest(index, call, *callee);
+      if (!is_direct && !promote(*site, call)) continue;
+      if (nodes_[index].candidate.size - own_size >= kMostGrowth ||
+          !may_inline(index, call, *callee) || !should_inline(call, *callee)) {
+        continue;
       }
+      // A tail call pushes nothing.
+      const std::optional<InliningScratch> scratch =
+          site->is_call() ? find_inlining_scratch(program_.binary(), *site, call.target)
+                          : InliningScratch{};
+      if (!scratch) continue;
+      plan_.inlined_calls.emplace(call.site, *scratch);
+      add_guest(index, call, *callee);
     }
+  }
+
+  bool promote(const isa::Instruction& site, const CallCount& call) {
+    const std::optional<Scratch> scratch =
+        find_promotion_scratch(program_.binary(), site, call.target);
+    return scratch && plan_.promoted.try_emplace(call.site, call, *scratch).second;
   }
 
   bool should_promote(uint32_t caller, const isa::Instruction& site, const CallCount& call) const {
@@ -151,7 +158,6 @@ class Planner {
   void add_guest(uint32_t caller, const CallCount& call, uint32_t callee) {
     Node& host = nodes_[caller];
     Node& guest = nodes_[callee];
-    plan_.inlined_calls.insert(call.site);
     host.guests.emplace_back(callee, share_of(call, callee));
     host.round = std::max(host.round, guest.round + 1);
     host.candidate.size += guest.candidate.size + kCallSize;
@@ -179,7 +185,6 @@ class Planner {
   const Callees& callees_;
   const cfg::Program& program_;
   CallOptions options_;
-  ScratchUse scratch_;
   std::vector<Node> nodes_;
   double executed_ = 1;
   CallPlan plan_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "passes/calls/callees.h"
+#include "passes/calls/scratch.h"
 #include "passes/calls/stack.h"
 
 namespace temper::passes {
@@ -18,9 +19,14 @@ struct CallPlan {
     BlockSet kept;
   };
 
-  // By the address of an indirect call, the target to test for.
-  absl::flat_hash_map<uint64_t, profile::CallCount> promoted;
-  absl::flat_hash_set<uint64_t> inlined_calls;
+  struct Promoted {
+    profile::CallCount usual;  // the target to test for
+    Scratch scratch;
+  };
+
+  // Both by the address of the call.
+  absl::flat_hash_map<uint64_t, Promoted> promoted;
+  absl::flat_hash_map<uint64_t, InliningScratch> inlined_calls;
   // The functions of a round inline only those of earlier rounds.
   std::vector<std::vector<Inlined>> rounds;
   // By function address, the share of its calls that still reach its own copy, if not all do.

@@ -1,128 +1,138 @@
 #include "passes/calls/scratch.h"
 
-#include <algorithm>
-#include <utility>
+#include <absl/container/inlined_vector.h>
 
+#include <algorithm>
+#include <array>
+
+#include "isa/decode.h"
 #include "isa/x86/calls.h"
-#include "passes/liveness.h"
-#include "support/parallel.h"
 
 namespace temper::passes {
 namespace {
 
 namespace x86 = isa::x86;
 using isa::Flow;
-using isa::Instruction;
+using x86::Gpr;
+using x86::RegisterMask;
 
-constexpr x86::RegisterMask kScratchMask = x86::mask_of(kScratch);
+// Arguments come last, since a debugger shows even those that are never read.
+constexpr std::array kPreferred{Gpr::Rax, Gpr::R11, Gpr::R10, Gpr::R9, Gpr::R8,
+                                Gpr::Rcx, Gpr::Rdx, Gpr::Rsi, Gpr::Rdi};
+// Stands for the word below the return address, where assembly may keep data across a call.
+constexpr RegisterMask kSlot = x86::mask_of(Gpr::Rsp);
+constexpr unsigned kMostSteps = 256;
 
-bool names_scratch(const cfg::Program& program, const Instruction& instruction) {
-  const support::Bytes code = program.binary().bytes_from(instruction.address);
-  if (!x86::may_use_high_registers(code.first(instruction.length))) return false;
-  const x86::Effects effects = x86::effects_of(instruction, code);
-  return ((effects.reads | effects.writes) & kScratchMask) != 0;
+Gpr choose_from(RegisterMask mask) {
+  const auto found =
+      std::ranges::find_if(kPreferred, [&](Gpr gpr) { return (mask & x86::mask_of(gpr)) != 0; });
+  return found == kPreferred.end() ? Gpr::None : *found;
 }
 
-// No compiler can see what such a call preserves.
-bool is_opaque_call(const cfg::Program& program, const Instruction& call) {
-  if (call.flow == Flow::IndirectCall) {
-    return !x86::may_call_tls_descriptor(program.binary().bytes_from(call.address));
+// Follows the original code into callees and along both arms of each branch. Whatever is still
+// unread where it cannot follow counts as read.
+class SpareSearch {
+ public:
+  // A return from a function that has not touched the stack goes to `back`, unless that is 0.
+  SpareSearch(const elf::Binary& binary, uint64_t start, RegisterMask wanted, uint64_t back = 0)
+      : binary_(binary), spare_(wanted), pending_{{start, wanted, back}} {}
+
+  RegisterMask run() && {
+    while (!pending_.empty()) {
+      Path path = pending_.back();
+      pending_.pop_back();
+      while ((path.unread &= spare_) != 0 && step(path)) {
+      }
+      spare_ &= ~path.unread;
+    }
+    return spare_;
   }
-  if (call.flow != Flow::Call) return false;
-  const std::optional<cfg::FunctionId> callee = program.function_starting_at(call.target());
-  return callee && program[*callee].kind == cfg::FunctionKind::PltStub && program.may_return(call);
-}
 
-// A retpoline, or another short stand-in for a branch through a register.
-bool is_to_thunk(const cfg::Program& program, const Instruction& branch) {
-  constexpr size_t kLargestThunk = 32;
-  if (branch.flow != Flow::Call && !branch.is_direct_jump()) return false;
-  const std::optional<cfg::FunctionId> callee = program.function_starting_at(branch.target());
-  if (!callee || program[*callee].size > kLargestThunk) return false;
-  if (program[*callee].kind == cfg::FunctionKind::PltStub) return false;
-  const cfg::Graph graph = cfg::build_graph(program, *callee);
-  return graph.doubt != cfg::Doubt::None ||
-         std::ranges::any_of(graph.instructions,
-                             [&](const Instruction& each) { return names_scratch(program, each); });
-}
+ private:
+  struct Path {
+    uint64_t address = 0;
+    RegisterMask unread = 0;
+    uint64_t back = 0;
+    bool operator==(const Path&) const = default;
+  };
+
+  bool step(Path& path) {
+    if (++steps_ > kMostSteps || !binary_.is_executable(path.address)) return false;
+    const support::Bytes code = binary_.bytes_from(path.address);
+    const auto instruction = isa::decode(isa::Arch::X86_64, code, path.address);
+    if (!instruction || instruction->role == isa::Role::Immovable) return false;
+    // A probe is a one-byte nop, and its arguments may have no other use.
+    if (instruction->role == isa::Role::Padding && instruction->length == 1) return false;
+    if (instruction->flow == Flow::Return) {
+      spare_ &= ~(path.unread & kSlot);
+      path.address = std::exchange(path.back, 0);
+      return path.address != 0;
+    }
+    apply(*instruction, x86::effects_of(*instruction, code), path);
+
+    if (instruction->flow == Flow::Next) {
+      path.address = instruction->end();
+      return true;
+    }
+    if (instruction->flow != Flow::Call && !instruction->is_direct_jump()) return false;
+    if (instruction->flow == Flow::ConditionalJump)
+      fork({instruction->end(), path.unread, path.back});
+    fork({instruction->target(), std::exchange(path.unread, 0), path.back});
+    return true;
+  }
+
+  void apply(const isa::Instruction& instruction, const x86::Effects& effects, Path& path) {
+    if (((effects.reads | effects.writes) & kSlot) != 0) path.back = 0;
+    const bool takes_slot = instruction.is_call() || effects.verb == x86::Verb::Push ||
+                            (effects.verb == x86::Verb::Subtract && effects.first.is(Gpr::Rsp) &&
+                             effects.second.immediate >= x86::kPushSize);
+    if (takes_slot) path.unread &= ~kSlot;
+    spare_ &= ~(path.unread & effects.reads);
+    path.unread &= ~effects.kills;
+  }
+
+  // Only if it asks something that no earlier path from there did, which ends loops.
+  void fork(const Path& path) {
+    const auto covers = [&](const Path& old) {
+      return old == Path{path.address, old.unread | path.unread, path.back};
+    };
+    if (path.unread == 0 || std::ranges::any_of(forks_, covers)) return;
+    forks_.push_back(path);
+    pending_.push_back(path);
+  }
+
+  const elf::Binary& binary_;
+  RegisterMask spare_;
+  absl::InlinedVector<Path, 16> pending_;
+  absl::InlinedVector<Path, 32> forks_;
+  unsigned steps_ = 0;
+};
 
 }  // namespace
 
-ScratchUse::ScratchUse(const Callees& callees) : callees_(callees) {
-  uses_ = support::parallel_map(callees.size(), [&](size_t index) {
-    const cfg::Graph& graph = callees[index].graph;
-    return graph.doubt == cfg::Doubt::None ? find_own_use(graph) : Use{.is_received = true};
-  });
-  pass_up_to_callers();
+std::optional<InliningScratch> find_inlining_scratch(const elf::Binary& binary,
+                                                     const isa::Instruction& call,
+                                                     uint64_t callee) {
+  const RegisterMask on_entry =
+      SpareSearch(binary, callee, x86::kCallerSavedGprs | kSlot, call.end()).run();
+  const Gpr before = choose_from(on_entry);
+  if (before == Gpr::None && (on_entry & kSlot) == 0) return std::nullopt;
+  // A debugger shows the result, too.
+  const RegisterMask on_return =
+      SpareSearch(binary, call.end(), x86::kCallerSavedGprs & ~x86::kResultGprs).run();
+  return InliningScratch{before == Gpr::None ? Scratch{Gpr::Rax} : Scratch{before, true},
+                         choose_from(on_return)};
 }
 
-ScratchUse::Use ScratchUse::find_own_use(const cfg::Graph& graph) const {
-  const cfg::Program& program = callees_.program();
-  const auto is_named_by = [&](const Instruction& each) { return names_scratch(program, each); };
-  if (std::ranges::none_of(graph.instructions, is_named_by)) {
-    const auto is_opaque = [&](const Instruction& each) { return is_opaque_call(program, each); };
-    return {.is_destroyed = std::ranges::any_of(graph.instructions, is_opaque)};
-  }
-  Liveness liveness(program, graph, 0);
-  // Compilers never need the rest of a register whose low byte they set.
-  liveness.let_any_write_kill();
-  Use use{.is_named = true, .is_received = liveness.is_live_on_entry({}, kScratchMask)};
-  use.is_destroyed = !use.is_received;
-  const auto calls_thunk = [&](const Instruction& each) { return is_to_thunk(program, each); };
-  if (std::ranges::any_of(graph.instructions, calls_thunk)) return use;
-  for (const cfg::BlockId id : graph.blocks.ids()) {
-    uint32_t next = graph.blocks[id].first_instruction;
-    bool may_be_argument = false;
-    for (const Instruction& instruction : graph.instructions_of(id)) {
-      ++next;
-      may_be_argument = may_be_argument || is_named_by(instruction);
-      if (!instruction.is_call()) continue;
-      const bool is_unknown = may_be_argument && instruction.flow == Flow::IndirectCall;
-      if (!is_unknown && !liveness.is_live(id, next, kScratchMask)) {
-        use.free_calls.push_back(instruction.address);
-      }
-      may_be_argument = false;
-    }
-  }
-  std::ranges::sort(use.free_calls);
-  return use;
-}
-
-// A function that neither names nor destroys the register treats it as its direct callees do.
-void ScratchUse::pass_up_to_callers() {
-  std::vector<std::vector<uint32_t>> callers(uses_.size());
-  for (uint32_t caller = 0; caller < uses_.size(); ++caller) {
-    if (uses_[caller].is_named) continue;
-    for (const Instruction& each : callees_[caller].graph.instructions) {
-      if (each.flow != Flow::Call && !each.is_direct_jump()) continue;
-      const std::optional<uint32_t> callee = callees_.find(each.target());
-      if (callee && callees_.program().may_return(each)) callers[*callee].push_back(caller);
-    }
-  }
-  for (bool Use::* const fact : {&Use::is_received, &Use::is_destroyed}) {
-    std::vector<uint32_t> pending;
-    for (uint32_t index = 0; index < uses_.size(); ++index) {
-      if (uses_[index].*fact) pending.push_back(index);
-    }
-    while (!pending.empty()) {
-      const uint32_t callee = pending.back();
-      pending.pop_back();
-      for (const uint32_t caller : callers[callee]) {
-        Use& use = uses_[caller];
-        if (use.is_destroyed || std::exchange(use.*fact, true)) continue;
-        pending.push_back(caller);
-      }
-    }
-  }
-}
-
-bool ScratchUse::is_free_around(uint32_t caller, const Instruction& call, uint32_t callee) const {
-  const Use& own = uses_[caller];
-  const bool is_lost_anyway = uses_[callee].is_destroyed || call.flow == Flow::IndirectCall;
-  if (uses_[callee].is_received) return false;
-  const bool is_dead =
-      own.is_named ? std::ranges::binary_search(own.free_calls, call.address) : !own.is_received;
-  return is_dead && (is_lost_anyway || own.is_destroyed);
+std::optional<Scratch> find_promotion_scratch(const elf::Binary& binary,
+                                              const isa::Instruction& call, uint64_t callee) {
+  const x86::Effects effects = x86::effects_of(call, binary.bytes_from(call.address));
+  // The register is saved where the return address will go.
+  const x86::MemoryAddress& operand = effects.first.memory;
+  if (operand.base == Gpr::Rsp && operand.displacement < 0) return std::nullopt;
+  const RegisterMask usable = x86::kCallerSavedGprs & ~effects.reads;
+  const Gpr spare = choose_from(SpareSearch(binary, callee, usable, call.end()).run());
+  return spare == Gpr::None ? Scratch{choose_from(usable)} : Scratch{spare, true};
 }
 
 }  // namespace temper::passes

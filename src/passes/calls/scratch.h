@@ -1,37 +1,33 @@
 #pragma once
 
-#include <span>
-#include <vector>
+// Finds registers that new code around a call may overwrite. The ABI cannot say which: GCC keeps
+// values in any register across calls that it can see into, and other conventions pass arguments
+// in all of them. So a register is spare only if the code that follows provably replaces it.
 
+#include <optional>
+
+#include "elf/binary.h"
 #include "isa/x86/effects.h"
-#include "passes/calls/callees.h"
 
 namespace temper::passes {
 
-// The ABI passes nothing in this register, and lets any call destroy it.
-constexpr isa::x86::Gpr kScratch = isa::x86::Gpr::R11;
-
-// Says where new code may overwrite kScratch. The ABI alone does not: GCC keeps it live across
-// calls whose callees it can see leave it alone, and some conventions pass arguments in it.
-class ScratchUse {
- public:
-  explicit ScratchUse(const Callees& callees);
-
-  // Whether it may be overwritten just before and just after `call`, which reaches `callee`.
-  bool is_free_around(uint32_t caller, const isa::Instruction& call, uint32_t callee) const;
-
- private:
-  struct Use {
-    bool is_named = false;     // by an instruction of the function itself
-    bool is_received = false;  // read before it is written
-    bool is_destroyed = false;
-    std::vector<uint64_t> free_calls;  // if it is named: the calls after which it is dead
-  };
-  Use find_own_use(const cfg::Graph& graph) const;
-  void pass_up_to_callers();
-
-  const Callees& callees_;
-  std::vector<Use> uses_;
+struct Scratch {
+  isa::x86::Gpr gpr = isa::x86::Gpr::None;
+  // If not, its value has to be saved and put back before the callee runs.
+  bool is_spare = false;
 };
+
+struct InliningScratch {
+  Scratch before;                             // carries the return address to the stack
+  isa::x86::Gpr after = isa::x86::Gpr::None;  // takes it off again, if any is spare
+};
+
+// Nothing if there is neither a spare register nor a place to save one.
+std::optional<InliningScratch> find_inlining_scratch(const elf::Binary& binary,
+                                                     const isa::Instruction& call, uint64_t callee);
+
+// To hold `callee`, the usual target of an indirect call. Other targets may need its value.
+std::optional<Scratch> find_promotion_scratch(const elf::Binary& binary,
+                                              const isa::Instruction& call, uint64_t callee);
 
 }  // namespace temper::passes

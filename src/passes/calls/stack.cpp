@@ -41,6 +41,12 @@ bool may_change_return_address(const x86::Effects& effects, const Frame& frame) 
     const Depth depth = frame.of(place);
     return depth && *depth > -kPushSize && *depth < std::max(place.bits / 8, 1);
   };
+  // Whoever is given the frame's address can find the return address beside it.
+  const x86::Place& source = effects.verb == Verb::Push ? effects.first : effects.second;
+  const bool is_frame_address =
+      (source.is(Gpr::Rbp) && effects.verb != Verb::Leave) ||
+      (effects.verb == Verb::LoadAddress && source.memory == x86::MemoryAddress{Gpr::Rbp});
+  if (is_frame_address && frame.base == kPushSize && !effects.first.is(Gpr::Rsp)) return true;
   if (effects.verb == Verb::Push) return frame.stack && *frame.stack < 0;
   return reaches(effects.first) || (reaches(effects.second) && effects.verb != Verb::Move) ||
          (effects.second.is(Gpr::Rsp) && frame.stack == 0);

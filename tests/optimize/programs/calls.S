@@ -48,16 +48,94 @@ FUNCTION(sets_carry)
   ret
 END(sets_carry)
 
-// Its indirect call lets it destroy r11, so the other call is inlined.
+.macro fill_all
+  .irp reg, rax, rcx, rdx, rsi, r8, r9, r10, r11
+  lea 0x12345(, %rdi, 8), %\reg
+  .endr
+.endm
+
+FUNCTION(sum_all)
+  .irp reg, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+  add %\reg, %rax
+  rol $5, %rax
+  .endr
+  ret
+END(sum_all)
+
+FUNCTION(only_pushes)
+  PUSH(%rbx)
+  POP(%rbx)
+  ret
+END(only_pushes)
+
+FUNCTION(sets_low_halves)
+  fill_all
+  call only_pushes
+  .irp reg, ax, cx, dx, si, r8w, r9w, r10w, r11w
+  mov $1, %\reg
+  .endr
+  jmp sum_all
+END(sets_low_halves)
+
+FUNCTION(keeps_all_across_a_jump)
+  call only_pushes
+  jmp *sum_all_pointer(%rip)
+END(keeps_all_across_a_jump)
+
+FUNCTION(hands_all_on)
+  fill_all
+  call keeps_all_across_a_jump
+  ret
+END(hands_all_on)
+
+// Only the rare target reads more than its first argument.
+FUNCTION(passes_all_to_a_rare_target)
+  PUSH(%rbx)
+  lea add_three(%rip), %rbx
+  test $15, %dil
+  cmovz sum_all_pointer(%rip), %rbx
+  fill_all
+  call *%rbx
+  POP(%rbx)
+  ret
+END(passes_all_to_a_rare_target)
+
+FUNCTION(reads_all)
+  .irp reg, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+  test %\reg, %\reg
+  .endr
+  ret
+END(reads_all)
+
+FUNCTION(keeps_red_zone)
+  fill_all
+  not %rdi
+  mov %rdi, -16(%rsp)
+  call reads_all
+  add -16(%rsp), %rax
+  jmp sum_all
+END(keeps_red_zone)
+
+FUNCTION(diverts_frame)
+  mov 8(%rsi), %rcx
+  lea goes_back(%rip), %rax
+  mov %rax, 8(%rsi)
+  mov %rcx, %rsi
+  ret
+END(diverts_frame)
+
+FUNCTION(lends_frame)
+  PUSH(%rbp)
+  mov %rsp, %rbp
+  mov %rbp, %rsi
+  call diverts_frame
+  POP(%rbp)
+  ret
+END(lends_frame)
+
 FUNCTION(reads_carry)
-  push %rdi
-  .cfi_adjust_cfa_offset 8
-  lea add_three(%rip), %rcx
-  call *%rcx
-  mov %rax, %rdi
   call sets_carry
-  pop %rax
-  .cfi_adjust_cfa_offset -8
+  mov %rdi, %rax
   adc $0, %rax
   ret
 END(reads_carry)
@@ -114,5 +192,9 @@ FUNCTION(switch_stacks)
   pop %rbx
   ret
 END(switch_stacks)
+
+  .data
+sum_all_pointer:
+  .quad sum_all
 
   .section .note.GNU-stack, "", @progbits

@@ -10,6 +10,8 @@
 
 long keeps_scratch(long), keeps_scratch_deeply(long), passes_scratch(long), reads_carry(long);
 long wasteful(long), jumps_by_return(long), replaces_return_address(long);
+long sets_low_halves(long), hands_all_on(long), passes_all_to_a_rare_target(long);
+long keeps_red_zone(long), lends_frame(long);
 void switch_stacks(void** save, void* load);
 
 static volatile int rare;
@@ -74,6 +76,8 @@ APART static long step(long x) {
   long sum = choices[rare && x % 3 == 0](x) + forwards(x) + grows_stack(x) + by_case(x);
   sum += on_stack(x, 1, 2, 3, 4, 5, x + 6, x + 7) + trampoline(x);
   sum += keeps_scratch(x) + keeps_scratch_deeply(x) + passes_scratch(x) + reads_carry(x);
+  sum += sets_low_halves(x) + hands_all_on(x) + passes_all_to_a_rare_target(x);
+  sum += keeps_red_zone(x) + lends_frame(x);
   return sum + jumps_by_return(x) + replaces_return_address(x) + wasteful(x) + ticks;
 }
 
