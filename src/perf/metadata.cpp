@@ -102,8 +102,8 @@ FileHeader Metadata::read_header(ByteStream& in) {
   for (Reader list(attributes, in.name()); !list.at_end();) {
     const Bytes attribute = list.bytes(header.attr_size - sizeof(FileSection));
     const std::vector<uint8_t> ids = section_of(in, list.read<FileSection>());
-    if ((id_bytes += ids.size()) > kMostEventBytes)
-      list.fail_damaged("its events have too many ids");
+    id_bytes += ids.size();
+    if (id_bytes > kMostEventBytes) list.fail_damaged("its events have too many ids");
     events.add(attribute, ids);
   }
   in.skip(header.data.offset);

@@ -35,6 +35,11 @@ bool RecordWindow::is_at_garbage() const {
   return header.size < sizeof header || header.type >= kTypeLimit;
 }
 
+bool RecordWindow::holds_only_messages() const {
+  const std::string_view text = support::as_text({&buffer_[begin_], unread()});
+  return text.starts_with("[ perf record:") && text.find('\0') == std::string_view::npos;
+}
+
 Bytes RecordWindow::take() {
   if (unread() < sizeof(perf_event_header) || is_at_garbage()) return {};
   const size_t size = support::load<perf_event_header>(&buffer_[begin_]).size;
@@ -85,7 +90,7 @@ Bytes RecordStream::next() {
 Bytes RecordStream::next_stored() {
   while (ending_ == Ending::Clean) {
     if (const Bytes record = stored_.take(); !record.empty()) return record;
-    if (stored_.is_at_garbage()) {
+    if (stored_.is_at_garbage() && !stored_.holds_only_messages()) {
       ending_ = Ending::Garbage;
       break;
     }
@@ -93,7 +98,9 @@ Bytes RecordStream::next_stored() {
     const size_t size = bytes_.read(room.first(std::min<uint64_t>(room.size(), bytes_left())));
     stored_.grow(size);
     if (size != 0) continue;
-    if (stored_.unread() != 0 || inflated_.unread() != 0 || (end_ && bytes_left() != 0)) {
+    if (stored_.is_at_garbage()) {
+      ending_ = Ending::Messages;
+    } else if (stored_.unread() != 0 || inflated_.unread() != 0 || (end_ && bytes_left() != 0)) {
       ending_ = Ending::CutShort;
     }
     break;

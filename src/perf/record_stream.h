@@ -19,6 +19,7 @@ class RecordWindow {
   // Empty if the next record is not all here yet, or is no record at all.
   support::Bytes take();
   bool is_at_garbage() const;
+  bool holds_only_messages() const;
   // Drops up to `size` bytes, and says how many.
   uint64_t discard(uint64_t size);
   size_t unread() const { return end_ - begin_; }
@@ -38,7 +39,8 @@ class RecordWindow {
 // The records of one file's data, in the order written, with compression undone.
 class RecordStream {
  public:
-  enum class Ending : uint8_t { Clean, CutShort, Garbage };
+  // Messages are perf's own closing lines, which end up in a pipe that takes its stderr too.
+  enum class Ending : uint8_t { Clean, CutShort, Messages, Garbage };
 
   // Reads from the position of `bytes` up to the offset `end`; without one, to the last byte.
   RecordStream(ByteStream bytes, std::optional<uint64_t> end);

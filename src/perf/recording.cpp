@@ -114,7 +114,7 @@ void Recording::finish(Source& source) {
   const std::string offset = support::with_commas(source.stream.offset());
   is_damaged_ |= ending == RecordStream::Ending::Garbage ||
                  (ending == RecordStream::Ending::CutShort && is_finished_file);
-  if (ending == RecordStream::Ending::Garbage) {
+  if (ending == RecordStream::Ending::Garbage || ending == RecordStream::Ending::Messages) {
     if (is_finished_file) {
       support::fail("{}: the record at byte {} is damaged; record it again", name_, offset);
     }

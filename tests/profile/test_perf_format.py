@@ -66,6 +66,17 @@ def test_a_live_pipe_from_perf(work):
     assert result.stdout.startswith("no_lbr cpu-clock:\n1 work ")
 
 
+def test_perfs_messages_at_the_end_of_a_pipe_are_no_damage(work, tmp_path):
+    piped = run("perf", "record", "-e", "cpu-clock:u", "-o", "-", work.path, 10**8, text=False)
+    assert piped.stderr.startswith(b"[ perf record:")
+    data, stored = tmp_path / "data", tmp_path / "stored.temper"
+    data.write_bytes(piped.stdout + piped.stderr)
+    assert "is not a record" in temper("merge", data, "-o", stored).stderr
+    assert show(stored)["samples"] > 0
+    data.write_bytes(piped.stdout + piped.stderr + piped.stdout)
+    assert "overwritten in part" in temper("merge", data, "-o", stored, status=1).stderr
+
+
 def test_files_of_a_threads_folder_are_merged_by_time(work, tmp_path):
     data = work.loaded()
     mapping = data.records.pop()
