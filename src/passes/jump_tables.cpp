@@ -97,7 +97,7 @@ class TableCopier {
         function_.make_op(x86::encode_compare(is_scaled ? slot.base : slot.index, limit), origin));
     head.branch = isa::Instruction{
         .address = origin, .flow = isa::Flow::ConditionalJump, .condition = x86::kAboveOrEqual};
-    head.taken = {{fallback}};
+    head.taken = Successor{{fallback}};
     return dispatch;
   }
 

@@ -19,7 +19,7 @@ std::string reachable_path(pid_t tid, const perf::CodeMapping& mapping) {
   if (mapping.inode == 0) return {};
   if (mapping.path.ends_with(" (deleted)")) {
     // As after an upgrade. Anyone can still reach the executable; only root, the libraries.
-    const std::string executable = proc_path(tid, "exe");
+    std::string executable = proc_path(tid, "exe");
     if (read_link(executable) == mapping.path) return executable;
     return proc_path(tid,
                      fmt::format("map_files/{:x}-{:x}", mapping.range.begin, mapping.range.end));

@@ -1,8 +1,7 @@
 #include "support/text.h"
 
-#include <absl/strings/escaping.h>
 #include <cxxabi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>
@@ -36,9 +35,7 @@ std::string demangle(std::string_view symbol) {
   return demangled ? demangled.get() : name;
 }
 
-std::string to_hex(Bytes bytes) {
-  return absl::BytesToHexString({as_text(bytes).data(), bytes.size()});
-}
+std::string to_hex(Bytes bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 std::string with_commas(uint64_t number) {
   if (number < 1000) return std::to_string(number);

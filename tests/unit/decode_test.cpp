@@ -16,7 +16,7 @@ auto fields_of(const Instruction& each) {
 TEST(Decode, RememberedFormsMatchFreshDecoding) {
   constexpr auto kCommonBytes =
       std::to_array<uint8_t>({0x48, 0x0f, 0x8d, 0x05, 0x24, 0x66, 0xe8, 0x84});
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test is to repeat
   size_t compared = 0;
   for (int round = 0; round < 300'000; ++round) {
     std::array<uint8_t, 32> code{};

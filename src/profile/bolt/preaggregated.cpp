@@ -58,7 +58,7 @@ class Parser {
     const uint64_t value = text == "-1" ? kOutside : lines_.hex(text.substr(colon + 1));
     if (binary_ == nullptr) return kOutside;
     if (colon != std::string_view::npos) {
-      const std::string owner = absl::AsciiStrToLower({text.data(), colon});
+      const std::string owner = absl::AsciiStrToLower(std::string(text.substr(0, colon)));
       if (comparable_build_id(owner) != comparable_build_id(binary_->build_id())) {
         if (owner != "x") foreign_id_ = owner;
         return kOutside;

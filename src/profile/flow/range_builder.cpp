@@ -13,7 +13,8 @@ void RangeBuilder::add(uint64_t first, uint64_t last, uint64_t count, uint64_t o
     const uint64_t part = std::min(ending, newest.count);
     if (newest.first <= last) ranges_.push_back({newest.first, last, part});
     ending -= part;
-    if ((newest.count -= part) == 0) open_.pop_back();
+    newest.count -= part;
+    if (newest.count == 0) open_.pop_back();
   }
 }
 
