@@ -7,6 +7,7 @@
 #include "cfg/graph.h"
 #include "cfg/regions.h"
 #include "cfg/tables.h"
+#include "elf/undo_record.h"
 
 namespace temper::cfg {
 namespace {
@@ -69,6 +70,11 @@ class Builder {
         } else if (instruction.flow == Flow::Call && regions_.at(instruction.target()) != nullptr &&
                    instruction.target() != regions_.body().begin) {
           regions_.doubt(Doubt::CallsOwnInterior);
+        } else if (instruction.role == isa::Role::TakesAddress &&
+                   regions_.index_at(instruction.target()) != kNoIndex &&
+                   elf::is_rewritten(program_.binary())) {
+          // The return address of an inlined call, where code that left the copy comes back.
+          mark_target(instruction.target(), Via::Branch);
         }
       }
     }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "cfg/copies.h"
 #include "cfg/gaps.h"
 #include "cfg/imports.h"
 #include "cfg/no_return.h"
@@ -106,6 +107,7 @@ struct Program::Data {
   std::vector<elf::Symbol> symbols;
   ImportNames import_names;
   support::IdVector<FunctionId, Function> functions;
+  std::vector<uint64_t> replaced;  // sorted: the functions that temper has copied
 
   std::vector<std::atomic<Returns>> returns;
   std::once_flag pointers_read;
@@ -141,6 +143,13 @@ struct Program::Data {
     merge_last_run(functions, middle);
     remove_overlaps(functions);
   }
+
+  void recognize_copies() {
+    const elf::UndoRecord undo = elf::read_undo_record(binary);
+    join_pieces_of_copies(binary, undo, functions);
+    for (const elf::UndoRecord::Entry& entry : undo.entries) replaced.push_back(entry.function);
+    std::ranges::sort(replaced);
+  }
 };
 
 Program::Program(elf::Binary binary, std::optional<elf::Binary> debug_file) {
@@ -160,6 +169,7 @@ Program::Program(elf::Binary binary, std::optional<elf::Binary> debug_file) {
   data.add_from_frames(code);
   data.add_from_symbols(code);
   data.add(std::move(imports.stubs));
+  if (elf::is_rewritten(data.binary)) data.recognize_copies();
   data.add(guess_functions_in_gaps(data.binary, data.functions));
   data.returns = std::vector<std::atomic<Returns>>(data.functions.size());
 }
@@ -191,7 +201,13 @@ std::span<const elf::Symbol> Program::symbols(FunctionId id) const {
 }
 
 std::string Program::name(FunctionId id) const {
-  if (const auto named = symbols(id); !named.empty()) return std::string(named.front().name);
+  if (const auto named = symbols(id); !named.empty()) {
+    // A copy takes over its function's name.
+    constexpr std::string_view kOriginal = ".original";
+    const std::string_view symbol = named.front().name;
+    const bool is_replaced = std::ranges::binary_search(data_->replaced, (*this)[id].address);
+    return std::string(symbol).append(is_replaced && !symbol.ends_with(kOriginal) ? kOriginal : "");
+  }
   const auto imported = data_->import_names.find((*this)[id].address);
   if (imported != data_->import_names.end()) return fmt::format("{}@plt", imported->second);
   return fmt::format("sub_{:x}", (*this)[id].address);

@@ -23,9 +23,14 @@ const Region& Regions::add(FunctionId id) {
     graph_.instructions.push_back(*next);
     offset += next->length;
   }
-  if (const auto fde = program_.frames().find(function.address); fde && fde->lsda != 0) {
-    auto table = unwind::read_exception_table(program_.binary(), *fde);
-    table ? void(region.call_sites = std::move(table->call_sites))
+  // A copy that temper made has an unwind entry for each of its pieces.
+  for (uint64_t address = function.address; address < region.code.end;) {
+    const auto fde = program_.frames().find(address);
+    if (!fde) break;
+    address = fde->code.end;
+    if (fde->lsda == 0) continue;
+    const auto table = unwind::read_exception_table(program_.binary(), *fde);
+    table ? void(std::ranges::copy(table->call_sites, std::back_inserter(region.call_sites)))
           : doubt(Doubt::BadExceptionTable);
   }
   graph_.regions.push_back(id);
