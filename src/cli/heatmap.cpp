@@ -1,4 +1,4 @@
-#include <sys/stat.h>
+#include <deque>
 
 #include "cli/profile_input.h"
 #include "report/heat/bucket_sizes.h"
@@ -13,7 +13,7 @@ namespace {
 constexpr uint64_t kMostColumns = 65536;
 
 struct Output {
-  std::string path;
+  std::string suffix;  // to OUT
   std::string text;
 };
 
@@ -53,10 +53,7 @@ class Heatmap : public Command {
       maps.push_back(maps.back().coarsened(size));
     }
 
-    const std::vector<Output> outputs =
-        output_.ends_with(".svg") ? drawing(heat) : pictures_and_tables(heat, maps);
-    for (const Output& output : outputs) input_.refuse_overwriting(output.path);
-    for (const Output& output : outputs) support::write_atomically(output.path, output.text);
+    write(output_.ends_with(".svg") ? drawing(heat) : pictures_and_tables(heat, maps));
     console.print(report::working_set_table(maps, cutoff_));
     return 0;
   }
@@ -96,26 +93,34 @@ class Heatmap : public Command {
     const report::Heatmap map =
         sizes_.empty() ? report::fit_to_screen(heat.map, picture_.columns) : heat.map;
     const std::string title = input_.binary.substr(input_.binary.rfind('/') + 1);
-    return {{output_, report::svg_picture(map, heat.layout, picture_.columns, title)}};
+    return {{"", report::svg_picture(map, heat.layout, picture_.columns, title)}};
   }
 
   std::vector<Output> pictures_and_tables(const report::Heat& heat,
                                           const std::vector<report::Heatmap>& maps) const {
-    // A device such as /dev/null takes everything, and gets no files beside it.
-    struct stat status{};
-    const bool is_stream =
-        output_ == "-" || (stat(output_.c_str(), &status) == 0 && S_ISCHR(status.st_mode));
     std::vector<Output> outputs;
-    const auto add = [&](const std::string& suffix, std::string text) {
-      outputs.push_back({is_stream ? output_ : output_ + suffix, std::move(text)});
-    };
     for (const report::Heatmap& map : maps) {
-      add(outputs.empty() ? "" : fmt::format("-{}", map.bucket_size),
-          report::text_picture(map, heat.layout, picture_));
+      outputs.push_back({outputs.empty() ? "" : fmt::format("-{}", map.bucket_size),
+                         report::text_picture(map, heat.layout, picture_)});
     }
-    add(".csv", report::distribution_csv(heat.map));
-    add("-section-hotness.csv", report::section_hotness_csv(report::section_hotness(heat)));
+    outputs.push_back({".csv", report::distribution_csv(heat.map)});
+    outputs.push_back(
+        {"-section-hotness.csv", report::section_hotness_csv(report::section_hotness(heat))});
     return outputs;
+  }
+
+  // No file appears until all are written.
+  void write(const std::vector<Output>& outputs) const {
+    std::deque<support::OutputFile> files;
+    for (const Output& output : outputs) {
+      // A stream or device takes everything, and gets no files beside it.
+      if (files.empty() || files.front().is_regular()) {
+        input_.refuse_overwriting(output_ + output.suffix);
+        files.emplace_back(output_ + output.suffix);
+      }
+      files.back().write(output.text);
+    }
+    for (support::OutputFile& file : files) file.commit();
   }
 
   ProfileInput input_;

@@ -1,3 +1,4 @@
+import os
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -125,3 +126,18 @@ def test_no_output_replaces_an_input(known, tmp_path):
     profile = known[3].rename(tmp_path / "map.csv")
     temper_error(*known[:3], profile, "-o", tmp_path / "map")
     assert profile.read_text().startswith("E cycles") and not (tmp_path / "map").exists()
+
+
+def test_a_pipe_takes_everything(mixed, tmp_path):
+    pipe, command = tmp_path / "pipe", ["heatmap", mixed.binary, "-p", mixed.profile]
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        table = temper(*command, "-o", pipe, env={"NO_COLOR": 1}).stdout
+        assert reader.read() + table == temper(*command).stdout
+    assert list(tmp_path.iterdir()) == [pipe]
+
+
+def test_no_file_is_written_unless_all_can_be(mixed, tmp_path):
+    (tmp_path / "map.csv").mkdir()
+    error = temper_error("heatmap", mixed.binary, "-p", mixed.profile, "-o", tmp_path / "map")
+    assert "map.csv" in error and list(tmp_path.iterdir()) == [tmp_path / "map.csv"]
