@@ -117,8 +117,9 @@ void merge_source_profiles(std::span<const std::string> paths, std::span<const d
 }
 
 profile::Comparison compare_source_profiles(const std::string& before, const std::string& after) {
-  const ProfileFile a = source::read_profile_file(before);
-  const ProfileFile b = source::read_profile_file(after);
+  const std::string paths[] = {before, after};
+  const ProfileFile a = source::read_profile_file(before, paths);
+  const ProfileFile b = source::read_profile_file(after, paths);
   source::require_comparable(a, b);
   return profile::compare(shares_of(a), shares_of(b));
 }

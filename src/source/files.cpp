@@ -69,6 +69,27 @@ void sum_by_name(Profile& profile, std::string_view path) {
   profile.functions = std::move(sums);
 }
 
+// Sums and products stop at UINT64_MAX, so a count that reaches it has overflowed.
+void require_counts_to_fit(const ProfileFile& sum) {
+  const bool is_gcc = is_for_gcc(sum.format);
+  const uint64_t limit = is_gcc ? gcc::kLargestCount : UINT64_MAX - 1;
+  for (const Function& function : sum.profile.functions) {
+    for_each_instance(function.name, function.body, [&](std::string_view, const Instance& part) {
+      // GCC's files hold no totals.
+      uint64_t largest = std::max(part.head, is_gcc ? 0 : part.total);
+      for (const auto& [position, tally] : part.positions) {
+        largest = std::max(largest, tally.count);
+        for (const auto& [name, count] : tally.targets) largest = std::max(largest, count);
+      }
+      if (largest <= limit) return;
+      support::fail(
+          "{}: merging makes a count of {} too large, as the limit is {}; use smaller weights or "
+          "fewer profiles",
+          sum.path, function.name, is_gcc ? "2^50 for GCC" : "64 bits");
+    });
+  }
+}
+
 }  // namespace
 
 std::string_view describe(Format format) {
@@ -86,15 +107,14 @@ bool is_source_profile(const std::string& path) {
   return identify(support::MappedFile::open(path).bytes(), path).has_value();
 }
 
-ProfileFile read_profile_file(const std::string& path) {
+ProfileFile read_profile_file(const std::string& path, std::span<const std::string> inputs) {
   const auto file = std::make_shared<support::MappedFile>(support::MappedFile::open(path));
   const support::Bytes data = file->bytes();
   const std::optional<Format> format = identify(data, path);
   if (!format) {
-    support::fail(
-        "{}: not a GCC or LLVM source profile, as another input is; convert it with "
-        "`temper export`",
-        path);
+    const auto other = std::ranges::find_if(inputs, is_source_profile);
+    support::fail("{}: not a GCC or LLVM source profile{}; convert it with `temper export`", path,
+                  other == inputs.end() ? "" : fmt::format(", as {} is", *other));
   }
   Profile profile = is_for_gcc(*format)             ? gcc::read(data, path)
                     : *format == Format::LlvmBinary ? llvm::read_binary(data, path)
@@ -127,7 +147,7 @@ void require_comparable(const ProfileFile& a, const ProfileFile& b) {
 
 ProfileFile merge(std::span<const std::string> paths, std::span<const double> weights) {
   const auto read = [&](size_t index) {
-    ProfileFile file = read_profile_file(paths[index]);
+    ProfileFile file = read_profile_file(paths[index], paths);
     if (weights[index] != 1) {
       for (Function& function : file.profile.functions) scale(function.body, weights[index]);
     }
@@ -150,6 +170,7 @@ ProfileFile merge(std::span<const std::string> paths, std::span<const double> we
     std::ranges::copy(part.symbols, std::back_inserter(whole.symbols));
     sort_symbols(whole);
   }
+  require_counts_to_fit(sum);
   return sum;
 }
 

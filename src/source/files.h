@@ -23,13 +23,15 @@ struct ProfileFile {
 
 // Tells by the content. False for anything that is not a readable regular file.
 bool is_source_profile(const std::string& path);
-ProfileFile read_profile_file(const std::string& path);
+// `inputs` are all that the command was given, for the error if only some are source profiles.
+ProfileFile read_profile_file(const std::string& path, std::span<const std::string> inputs = {});
 std::string write_profile(const Profile& profile, Format format);
 
 // Fails unless the positions of the two mean the same.
 void require_comparable(const ProfileFile& a, const ProfileFile& b);
 
-// The weighted sum, in the format of the first. Holds one input at a time.
+// The weighted sum, in the format of the first. Holds one input at a time. Fails if a count
+// would not fit.
 ProfileFile merge(std::span<const std::string> paths, std::span<const double> weights);
 
 }  // namespace temper::source

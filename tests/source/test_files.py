@@ -5,7 +5,7 @@ import re
 
 import pytest
 from compilers import CLANG, CLANG_PROBES, GCC_12, GCC_16, SOURCES, Clang, read_profile, train
-from harness import LLVM, run, temper, temper_error
+from harness import BUILD, LLVM, run, temper, temper_error
 
 PROFDATA = LLVM / "llvm-profdata"
 FLOW_SENSITIVE = Clang("flow", (*CLANG.profiling_flags, "-mllvm", "-enable-fs-discriminator"))
@@ -98,7 +98,7 @@ def test_reads_what_llvm_profdata_writes(text, form, tmp_path):
 
 def test_text_as_editors_save_it(text, tmp_path):
     untidy = "\ufeff# a comment\r\n\r\n" + TEXT.replace("\n", " \r\n\r\n").replace(": ", ":  ")
-    (tmp_path / "untidy").write_bytes(untidy.rstrip().encode())
+    (tmp_path / "untidy").write_bytes(untidy.encode())
     assert read_profile(tmp_path / "untidy") == read_profile(text)
 
 
@@ -137,7 +137,9 @@ def test_diff(text, tmp_path):
 def test_unlike_profiles_do_not_mix(by_gcc, text, tmp_path):
     assert "different compilers" in temper_error("diff", by_gcc.export("gcc"), text)
     error = temper_error("merge", text, by_gcc.recording, "-o", tmp_path / "out")
-    assert "not a GCC or LLVM source profile" in error
+    assert f"not a GCC or LLVM source profile, as {text} is" in error
+    alone = run(BUILD / "libexec/temper/dump_gcov", by_gcc.recording, status=1).stderr
+    assert "not a GCC or LLVM source profile; convert" in alone
 
 
 @pytest.mark.parametrize("format", ["gcc", "llvm"])
@@ -146,3 +148,15 @@ def test_a_cut_file_is_refused(by_gcc, format, tmp_path):
     for size in (10, 60, 150, 300):
         (tmp_path / "cut").write_bytes(whole[:size])
         assert "cut off" in temper_error("show", tmp_path / "cut")
+
+
+def test_text_that_is_cut_in_a_line_is_refused(text):
+    text.write_text(TEXT[:-2])
+    assert "cut off" in temper_error("show", text)
+
+
+@pytest.mark.parametrize("format, weight", [("gcc", 2**40), ("llvm", 2**64 - 1)])
+def test_a_merge_that_overflows_is_refused(by_gcc, format, weight, tmp_path):
+    weighted, output = f"{weight},{by_gcc.export(format)}", tmp_path / "sum"
+    assert "too large" in temper_error("merge", "--weight", weighted, "-o", output)
+    assert not output.exists()

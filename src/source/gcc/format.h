@@ -17,6 +17,8 @@ constexpr uint32_t kFunctionsTag = 0xac000000;
 constexpr uint32_t kModulesTag = 0xae000000;
 constexpr uint32_t kWorkingSetTag = 0xaf000000;
 constexpr uint32_t kUnknownFile = UINT32_MAX;
+// GCC 12 crashes on counts near 2^62, and adds many together.
+constexpr uint64_t kLargestCount = uint64_t{1} << 50;
 
 // Function names must be distinct, and lines and discriminators fit in 16 bits.
 std::string write(const Profile& profile, uint32_t version);

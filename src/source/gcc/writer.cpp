@@ -10,8 +10,6 @@ namespace {
 
 constexpr uint32_t kCallTargetHistogram = 7;
 constexpr uint32_t kWorkingSetEntries = 128;
-// GCC 12 crashes on counts near 2^62, and adds many together.
-constexpr uint64_t kLargestCount = uint64_t{1} << 50;
 
 class FileWriter {
  public:
