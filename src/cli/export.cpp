@@ -43,9 +43,10 @@ class Export : public Command {
   int run(Console& console) override {
     const std::unique_ptr<ExportFormat> format = chosen_format();
     input_.refuse_overwriting(output_);
-    const cfg::Program program = input_.open_program();
+    const cfg::Program program =
+        format->keeps_layout() ? input_.open_program() : input_.open_original(console);
     profile::ReadOptions wanted;
-    format->prepare(input_, program, wanted);
+    format->prepare(program, wanted);
     const profile::LoadedProfile loaded = input_.load(program, console, wanted);
     support::write_atomically(output_, format->render(program, loaded, console));
     return 0;

@@ -37,11 +37,9 @@ class Groups : public Command {
   int run(Console& console) override {
     const uint64_t max_memory = check_options();
     find_sources(console);
-    const elf::Binary binary = elf::Binary::open(input_.binary);
-    const elf::DebugSearch search{input_.debug_file};
-    const std::optional<elf::Binary> debug_file = elf::find_debug_file(binary, search);
-    const dwarf::DebugInfo debug = dwarf::DebugInfo::require(binary, debug_file, search);
-    const cfg::Program program(binary, debug_file);
+    const cfg::Program program = input_.open_original(console);
+    const dwarf::DebugInfo debug =
+        dwarf::DebugInfo::require(program.binary(), program.debug_file());
     const ModuleTable table = find_modules(program, debug, sources_);
     for (const std::string& warning : table.warnings) console.warn(warning);
 
@@ -50,7 +48,7 @@ class Groups : public Command {
                          profile::count_functions(program, input_.load(program, console).counts));
     check_records(input_.binary, table.modules, graph, is_unity_, console);
     const std::unique_ptr<Policy> policy =
-        choose_policy(table.modules, max_memory, debug_file.value_or(binary));
+        choose_policy(table.modules, max_memory, program.debug_file().value_or(program.binary()));
     const Grouping grouping = integrate(graph, table.modules.size(), cutoff_ / 100, *policy);
 
     support::write_atomically(output_, render(table.modules, graph, grouping));

@@ -68,10 +68,9 @@ class Report : public Command {
 
   void print_function(Console& console) const {
     const report::Report report = analyse(input_, console);
-    const auto details =
-        report::detail_functions(report.program, report.loaded.counts,
-                                 report::Sources(report.program.binary(), input_.debug_file),
-                                 report::find_functions(report.program, report.ranking, function_));
+    const auto details = report::detail_functions(
+        report.program, report.loaded.counts, report::Sources(report.program),
+        report::find_functions(report.program, report.ranking, function_));
     console.print((json_ ? report::details_json : report::details_text)(report, details));
   }
 
@@ -82,7 +81,7 @@ class Report : public Command {
     std::vector<report::PageRun> runs;
     const auto add_run = [&](const ProfileInput& input) {
       report::Report report = analyse(input, console);
-      report::Sources sources(report.program.binary(), input.debug_file);
+      report::Sources sources(report.program);
       runs.push_back({std::move(report), std::move(sources)});
     };
     add_run(input_);
@@ -96,7 +95,10 @@ class Report : public Command {
       other_.recorded_binaries = input_.recorded_binaries;
       add_run(other_);
     }
-    support::write_atomically(html_, report::html_page(runs));
+    report::SourceText shown;
+    const std::string page = report::html_page(runs, shown);
+    for (const std::string& path : shown.paths()) support::refuse_overwriting(path, html_);
+    support::write_atomically(html_, page);
   }
 
   ProfileInput input_;

@@ -1,4 +1,5 @@
 #include "cli/profile_input.h"
+#include "profile/exact/partial.h"
 #include "report/stats/print.h"
 #include "support/text.h"
 
@@ -50,6 +51,19 @@ class Stats : public Command {
     profile::BinaryCounts counts = input_.load(program, console).counts;
     if (counts.evidence == profile::Evidence::Samples) {
       console.note("these figures are inferred from plain samples, so only their ratios matter");
+    }
+    const auto is_partial = profile::find_partial(program, counts);
+    size_t partial = 0;
+    for (const cfg::FunctionId id : program.functions().ids()) {
+      if (is_partial[id] && program[id].kind == cfg::FunctionKind::Normal &&
+          !program.symbols(id).empty())
+        ++partial;
+    }
+    if (partial != 0) {
+      console.warn(
+          fmt::format("the exact counts are partial or missing in {}, so these figures may be too "
+                      "low; 'temper report --all' marks them",
+                      support::counted(partial, "function")));
     }
     return counts;
   }

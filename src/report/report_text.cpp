@@ -31,6 +31,11 @@ std::string status_suffix(Status status) {
   return status == Status::Ran ? "" : fmt::format(" ({})", describe(status));
 }
 
+std::string status_suffix(const FunctionHeat& heat) {
+  return heat.is_partial && heat.status() == Status::Ran ? " (partial)"
+                                                         : status_suffix(heat.status());
+}
+
 std::string_view mispredict_note(std::string_view source) {
   if (source == "hardware") return "mispredictions are those that the hardware flagged";
   if (source == "simulated") return "mispredictions are simulated, by a two-bit predictor";
@@ -124,7 +129,7 @@ std::string functions_text(const Report& report, size_t limit) {
                        with_commas(heat.temperature),
                        100 * support::ratio(heat.temperature, ranking.global_temperature),
                        heat.percentile, heat.is_hot ? '*' : ' ', display_name(report, heat),
-                       status_suffix(heat.status()));
+                       status_suffix(heat));
   }
   if (shown < ranking.functions.size()) {
     out += fmt::format("and {} more; --all lists them\n",

@@ -4,6 +4,8 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include <algorithm>
+
 #include "support/error.h"
 #include "support/mapped_file.h"
 
@@ -50,8 +52,8 @@ std::vector<support::AddressRange> code_of(const cfg::Program& program,
   return code;
 }
 
-Sources::Sources(const elf::Binary& binary, const std::string& debug_file)
-    : debug_info_(dwarf::DebugInfo::open(binary, elf::find_debug_file(binary, {debug_file}))) {}
+Sources::Sources(const cfg::Program& program)
+    : debug_info_(dwarf::DebugInfo::open(program.binary(), program.debug_file())) {}
 
 dwarf::SourceMap Sources::map(std::vector<support::AddressRange> code) const {
   return debug_info_ ? debug_info_->map(std::move(code)) : dwarf::SourceMap{};
@@ -72,6 +74,13 @@ std::string_view SourceText::line(const std::string& path, uint32_t number) {
   if (is_new) entry->second = read_lines(path);
   if (number == 0 || number > entry->second.size()) return {};
   return entry->second[number - 1];
+}
+
+std::vector<std::string> SourceText::paths() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, lines] : files_) paths.push_back(path);
+  std::ranges::sort(paths);
+  return paths;
 }
 
 }  // namespace temper::report

@@ -25,8 +25,7 @@ std::vector<support::AddressRange> code_of(const cfg::Program& program,
 // A binary's debug information, which reports can do without.
 class Sources {
  public:
-  // With `debug_file` empty, a separate one is looked for in the usual places.
-  Sources(const elf::Binary& binary, const std::string& debug_file);
+  explicit Sources(const cfg::Program& program);
   // Empty if there is no debug information.
   dwarf::SourceMap map(std::vector<support::AddressRange> code) const;
 
@@ -42,6 +41,8 @@ class SourceText {
  public:
   // Lines count from 1. Empty where the file or the line is missing.
   std::string_view line(const std::string& path, uint32_t number);
+  // Of the files asked for so far, sorted.
+  std::vector<std::string> paths() const;
 
  private:
   absl::node_hash_map<std::string, std::vector<std::string>> files_;

@@ -7,6 +7,7 @@
 
 #include "cfg/veneers.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace temper::source {
 namespace {
@@ -24,14 +25,19 @@ bool is_plain(std::string_view name) {
 
 // A section is named for any one of its function's symbols.
 std::vector<std::string_view> names_in_order(const cfg::Program& program,
-                                             std::span<const cfg::FunctionId> functions) {
+                                             std::span<const cfg::FunctionId> functions,
+                                             std::vector<std::string_view>& unusual) {
   std::vector<std::string_view> names;
   absl::flat_hash_set<std::string_view> seen;
   for (const cfg::FunctionId id : functions) {
     if (program[id].kind != cfg::FunctionKind::Normal ||
         cfg::veneer_target(program, program[id].address))
       continue;
-    for (const elf::Symbol& symbol : program.symbols(id)) {
+    const std::span<const elf::Symbol> symbols = program.symbols(id);
+    if (!symbols.empty() && std::ranges::none_of(symbols, is_plain, &elf::Symbol::name)) {
+      unusual.push_back(symbols.front().name);
+    }
+    for (const elf::Symbol& symbol : symbols) {
       if (is_plain(symbol.name) && seen.insert(symbol.name).second) names.push_back(symbol.name);
     }
   }
@@ -41,8 +47,19 @@ std::vector<std::string_view> names_in_order(const cfg::Program& program,
 }  // namespace
 
 std::string write_order_file(const cfg::Program& program,
-                             std::span<const cfg::FunctionId> functions, Linker linker) {
-  const std::vector<std::string_view> names = names_in_order(program, functions);
+                             std::span<const cfg::FunctionId> functions, Linker linker,
+                             std::vector<std::string>& warnings) {
+  std::vector<std::string_view> unusual;
+  const std::vector<std::string_view> names = names_in_order(program, functions, unusual);
+  if (!unusual.empty()) {
+    const std::string message = fmt::format(
+        "{}: an order file cannot name {} that ran, such as '{}'; use only letters, digits, '_', "
+        "'.' and '$' in symbols, or let 'temper optimize' order them",
+        program.binary().path(), support::counted(unusual.size(), "function"),
+        support::printable(unusual.front()));
+    if (names.empty()) support::fail("{}", message);
+    warnings.push_back(message);
+  }
   if (names.empty()) {
     support::fail(
         "{}: no function that ran has a symbol; name the unstripped binary, or its debug "

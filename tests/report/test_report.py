@@ -160,3 +160,24 @@ def test_odd_names_stay_text(named, markup):
 )
 def test_wrong_usage(mixed, options):
     temper_error("report", mixed.binary, "-p", mixed.profile, *options, status=2)
+
+
+def test_a_partial_function_that_ran_is_marked(tmp_path):
+    (tmp_path / "app.c").write_text(
+        "int hop(int n) { static void* to[] = {&&a, &&b}; a: --n; b: if (--n > 0) goto *to[n & 1];"
+        "return n; } int main() { return hop(1000) > 0; }"
+    )
+    app = build(tmp_path / "app", tmp_path / "app.c", "-O0")
+    temper("instrument", app, "-o", tmp_path / "counting")
+    run(tmp_path / "counting")
+    text = report(app, tmp_path / "counting.counts")
+    assert " hop (partial)\n" in text and " main\n" in text
+
+
+def test_the_page_never_replaces_a_source_that_it_shows(tmp_path):
+    source, profile = tmp_path / "app.c", tmp_path / "fdata"
+    source.write_text("int main() { return 0; }\n")
+    profile.write_text("no_lbr cycles:\n1 main 0 1000\n")
+    app = build(tmp_path / "app", source, "-g")
+    assert "would overwrite" in temper_error("report", app, "-p", profile, "--html", source)
+    assert source.read_text() == "int main() { return 0; }\n"

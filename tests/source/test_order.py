@@ -2,7 +2,7 @@
 
 import pytest
 from compilers import CLANG, GCC_12, SOURCES, train
-from harness import build, symbols
+from harness import build, run, symbols, temper, temper_error
 
 OPTIONS = {
     "lld": "-Wl,--symbol-ordering-file=",
@@ -33,3 +33,16 @@ def test_hot_functions_come_together_in_order(linker, tmp_path):
 
     assert layout(trained.binary) != wanted
     assert layout(ordered) == wanted
+
+
+def test_a_name_that_cannot_be_written_is_warned_of(tmp_path):
+    source, profile = tmp_path / "app.c", tmp_path / "fdata"
+    source.write_text("int odd() { return 1; } int main() {}")
+    app = build(tmp_path / "app", source)
+    run("objcopy", "--redefine-sym", "odd=od*d", app)
+    export = ["export", app, "-p", profile, "--format", "order", "--linker", "lld", "-o", "-"]
+    profile.write_text("no_lbr cycles:\n1 main 0 10\n1 od*d 0 10\n")
+    result = temper(*export)
+    assert result.stdout == "main\n" and "1 function that ran, such as 'od*d'" in result.stderr
+    profile.write_text("no_lbr cycles:\n1 od*d 0 10\n")
+    assert "'od*d'" in temper_error(*export)

@@ -18,6 +18,8 @@ class Bolt : public ExportFormat {
     arguments.add("--inferred", &inferred_, "bolt: write inferred edge counts, not the raw ones");
   }
 
+  bool keeps_layout() const override { return true; }
+
   std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
                      Console& console) override {
     if (!inferred_ && leaves_out_samples(loaded)) {

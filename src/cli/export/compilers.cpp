@@ -1,6 +1,7 @@
 // The formats gcc, llvm and llvm-text.
 
 #include "cli/export/format.h"
+#include "source/convert/symbols.h"
 #include "source/files.h"
 #include "source/gcc/shape.h"
 #include "source/llvm/shape.h"
@@ -27,16 +28,20 @@ class GccFormat : public ExportFormat {
         .one_of({"1", "2", "3"});
   }
 
-  void prepare(const ProfileInput& input, const cfg::Program& program,
-               profile::ReadOptions& /*wanted*/) override {
-    const elf::Binary& binary = program.binary();
-    debug_ = dwarf::DebugInfo::require(binary, elf::find_debug_file(binary, {input.debug_file}));
+  void prepare(const cfg::Program& program, profile::ReadOptions& /*wanted*/) override {
+    debug_ = dwarf::DebugInfo::require(program.binary(), program.debug_file());
   }
 
   std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
                      Console& console) override {
     const auto functions = profile::count_functions(program, loaded.counts);
     const Compiler maker = source::main_compiler(*debug_, functions);
+    if (version_.empty() && maker.family == Family::Other) {
+      support::fail(
+          "{}: none of the code that ran has debug information from GCC; compile it with -g and "
+          "record again, or for another compiler's code give --gcov-version",
+          program.binary().path());
+    }
     if (version_.empty() && maker.family != Family::Gcc) {
       support::fail(
           "{}: GCC did not compile the code that ran, so the version to write is unknown; "
@@ -47,6 +52,8 @@ class GccFormat : public ExportFormat {
     const Compiler reader = source::gcc::reader_for(maker, version);
     Conversion conversion = source::convert_to_lines(program, *debug_, functions, {reader});
     source::gcc::shape(conversion, reader);
+    source::gcc::add_uncounted(conversion, reader,
+                               source::partial_symbols(program, loaded.counts, &*debug_));
     return finish(conversion, source::gcc_format(version), console);
   }
 
@@ -58,10 +65,9 @@ class GccFormat : public ExportFormat {
 template <Format kFormat>
 class LlvmFormat : public ExportFormat {
  public:
-  void prepare(const ProfileInput& input, const cfg::Program& program,
-               profile::ReadOptions& /*wanted*/) override {
+  void prepare(const cfg::Program& program, profile::ReadOptions& /*wanted*/) override {
     const elf::Binary& binary = program.binary();
-    const std::optional<elf::Binary> debug_file = elf::find_debug_file(binary, {input.debug_file});
+    const std::optional<elf::Binary>& debug_file = program.debug_file();
     for (const elf::Binary& file : {debug_file.value_or(binary), binary}) {
       if (source::has_probes(file)) probe_holder_ = file;
       is_flow_sensitive_ |= source::has_flow_sensitive_discriminators(file);
@@ -78,6 +84,7 @@ class LlvmFormat : public ExportFormat {
                                 : source::convert_to_lines(program, *debug_, functions, options);
     conversion.profile.is_flow_sensitive = is_flow_sensitive_;
     source::llvm::shape(conversion);
+    source::llvm::unlist(conversion.profile, source::partial_symbols(program, loaded.counts));
     if (is_flow_sensitive_ && kFormat == Format::LlvmText) {
       console.warn(
           "text cannot say that its discriminators are flow-sensitive; compile with "

@@ -16,9 +16,11 @@ class ExportFormat {
   virtual ~ExportFormat() = default;
   // Adds the format's own options. Formats may share one by declaring the same name and type.
   virtual void declare(Arguments& /*arguments*/) {}
+  // Whether it describes machine code as it ran. The others describe the source, so they are made
+  // from the original of a binary that temper wrote.
+  virtual bool keeps_layout() const { return false; }
   // Runs before the profiles are read: the place to refuse a binary early, and to ask for more.
-  virtual void prepare(const ProfileInput& /*input*/, const cfg::Program& /*program*/,
-                       profile::ReadOptions& /*wanted*/) {}
+  virtual void prepare(const cfg::Program& /*program*/, profile::ReadOptions& /*wanted*/) {}
   // The bytes of the output file.
   virtual std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
                              Console& console) = 0;

@@ -43,7 +43,9 @@ class OrderFormat : public ExportFormat {
       order.push_back(functions[index].graph.function);
     }
     const LinkerChoice& choice = choose(program.binary());
-    std::string text = source::write_order_file(program, order, choice.linker);
+    std::vector<std::string> warnings;
+    std::string text = source::write_order_file(program, order, choice.linker, warnings);
+    for (const std::string& warning : warnings) console.warn(warning);
     console.note(fmt::format("build with -ffunction-sections {}FILE", choice.option));
     return text;
   }

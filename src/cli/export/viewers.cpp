@@ -6,9 +6,9 @@ namespace temper::cli {
 namespace {
 
 class Pprof : public ExportFormat {
-  void prepare(const ProfileInput& input, const cfg::Program& program,
-               profile::ReadOptions& wanted) override {
-    sources_.emplace(program.binary(), input.debug_file);
+  bool keeps_layout() const override { return true; }
+  void prepare(const cfg::Program& program, profile::ReadOptions& wanted) override {
+    sources_.emplace(program);
     wanted.call_stacks = true;
   }
   std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
@@ -20,9 +20,9 @@ class Pprof : public ExportFormat {
 };
 
 class Callgrind : public ExportFormat {
-  void prepare(const ProfileInput& input, const cfg::Program& program,
-               profile::ReadOptions& /*wanted*/) override {
-    sources_.emplace(program.binary(), input.debug_file);
+  bool keeps_layout() const override { return true; }
+  void prepare(const cfg::Program& program, profile::ReadOptions& /*wanted*/) override {
+    sources_.emplace(program);
   }
   std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
                      Console& /*console*/) override {
@@ -33,11 +33,8 @@ class Callgrind : public ExportFormat {
 };
 
 class Lcov : public ExportFormat {
-  void prepare(const ProfileInput& input, const cfg::Program& program,
-               profile::ReadOptions& /*wanted*/) override {
-    const elf::DebugSearch search{input.debug_file};
-    const elf::Binary& binary = program.binary();
-    debug_info_ = dwarf::DebugInfo::require(binary, elf::find_debug_file(binary, search), search);
+  void prepare(const cfg::Program& program, profile::ReadOptions& /*wanted*/) override {
+    debug_info_ = dwarf::DebugInfo::require(program.binary(), program.debug_file());
   }
   std::string render(const cfg::Program& program, const profile::LoadedProfile& loaded,
                      Console& console) override {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profile/exact/partial.h"
 #include "support/text.h"
 
 namespace temper::report {
@@ -16,20 +17,6 @@ FunctionHeat heat_of(const profile::CountedFunction& function) {
         function.block_counts[block] * function.graph.blocks[block].instruction_count;
   }
   return heat;
-}
-
-support::IdVector<cfg::FunctionId, bool> find_partial(const cfg::Program& program,
-                                                      const profile::BinaryCounts& counts) {
-  const auto& functions = program.functions();
-  support::IdVector<cfg::FunctionId, bool> is_partial(functions.size());
-  for (const support::AddressRange range : counts.partial) {
-    auto function = std::ranges::upper_bound(
-        functions, range.begin, {}, [](const cfg::Function& each) { return each.range().end; });
-    for (; function != functions.end() && function->address < range.end; ++function) {
-      is_partial[static_cast<cfg::FunctionId>(function - functions.begin())] = true;
-    }
-  }
-  return is_partial;
 }
 
 void add_functions_without_counts(const cfg::Program& program, Ranking& ranking) {
@@ -47,7 +34,7 @@ void add_functions_without_counts(const cfg::Program& program, Ranking& ranking)
 void mark_exact(const cfg::Program& program, const profile::BinaryCounts& counts,
                 Ranking& ranking) {
   if (counts.evidence != profile::Evidence::Exact) return;
-  const auto is_partial = find_partial(program, counts);
+  const auto is_partial = profile::find_partial(program, counts);
   for (FunctionHeat& heat : ranking.functions) {
     const bool has_gaps =
         heat.counted != nullptr &&

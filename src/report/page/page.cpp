@@ -122,11 +122,10 @@ std::vector<FunctionHeat> choose_graphs(const PageRun& run, size_t budget) {
   return chosen;
 }
 
-void write_graphs(JsonWriter& json, const PageRun& run, size_t budget) {
+void write_graphs(JsonWriter& json, const PageRun& run, SourceText& sources, size_t budget) {
   const Report& report = run.report;
   const std::vector<FunctionDetail> details = detail_functions(
       report.program, report.loaded.counts, run.sources, choose_graphs(run, budget));
-  SourceText sources;
   json.array([&] {
     for (size_t index = 0; const FunctionDetail& detail : details) {
       const size_t start = json.size();
@@ -141,7 +140,7 @@ void write_graphs(JsonWriter& json, const PageRun& run, size_t budget) {
   });
 }
 
-void write_run(JsonWriter& json, const PageRun& run, size_t run_count) {
+void write_run(JsonWriter& json, const PageRun& run, SourceText& sources, size_t run_count) {
   constexpr uint64_t kBaseAlignment = uint64_t{1} << 32;
   const Report& report = run.report;
   const Heat heat = measure_heat(code_layout(report.program.binary()), report.loaded, {});
@@ -163,7 +162,7 @@ void write_run(JsonWriter& json, const PageRun& run, size_t run_count) {
   json.key("map").object(
       [&] { write_map(json, map_to_draw(report, heat), base, kMostBuckets / run_count); });
   write_table(json.key("table"), report, base, kBytesForTable / run_count);
-  write_graphs(json.key("graphs"), run, kBytesForGraphs / run_count);
+  write_graphs(json.key("graphs"), run, sources, kBytesForGraphs / run_count);
 }
 
 // No name or line of source can end the script element, or open a comment or another one in it.
@@ -173,9 +172,9 @@ std::string safe_in_script(const std::string& json) {
 
 }  // namespace
 
-std::string html_page(std::span<const PageRun> runs) {
+std::string html_page(std::span<const PageRun> runs, SourceText& sources) {
   JsonWriter json;
-  json.objects(runs, [&](const PageRun& run) { write_run(json, run, runs.size()); });
+  json.objects(runs, [&](const PageRun& run) { write_run(json, run, sources, runs.size()); });
   return absl::StrReplaceAll(kPageHtml, {{"/* STYLE */", kPageStyle},
                                          {"/* SCRIPTS */", kPageScripts},
                                          {"\"DATA\"", safe_in_script(std::move(json).finish())}});

@@ -16,6 +16,6 @@ struct PageRun {
 };
 
 // One self-contained HTML file. With two runs it shows them as before and after.
-std::string html_page(std::span<const PageRun> runs);
+std::string html_page(std::span<const PageRun> runs, SourceText& sources);
 
 }  // namespace temper::report

@@ -69,6 +69,9 @@ std::shared_ptr<const void> convert_unit(const cfg::Program& program, const dwar
   dwarf::SourceMap map = debug.map(std::move(code));
   const dwarf::UnitDescription unit = debug.describe(group.first);
   const Compiler maker = identify_compiler(unit.producer);
+  // Lines count from declarations, which Clang's -gline-tables-only leaves out.
+  const auto is_declared = [](const dwarf::Routine& routine) { return routine.line != 0; };
+  if (maker.family == Family::Llvm && std::ranges::none_of(map.routines, is_declared)) return {};
   support::parallel_for(group.second.size(), [&](size_t member) {
     const size_t index = group.second[member];
     if (const auto root = outermost_scope(map, start_of(functions[index]))) {
@@ -80,8 +83,9 @@ std::shared_ptr<const void> convert_unit(const cfg::Program& program, const dwar
   return std::make_shared<std::vector<std::string>>(std::move(map.files));
 }
 
-void check_coverage(const cfg::Program& program, std::span<const CountedFunction> functions,
-                    std::span<const Function> converted, std::vector<std::string>& warnings) {
+void check_coverage(const cfg::Program& program, const dwarf::DebugInfo& debug,
+                    std::span<const CountedFunction> functions, std::span<const Function> converted,
+                    std::vector<std::string>& warnings) {
   double all = 0;
   double lost = 0;
   std::pair<uint64_t, cfg::FunctionId> hottest_lost;
@@ -94,18 +98,21 @@ void check_coverage(const cfg::Program& program, std::span<const CountedFunction
     lost += weight;
     hottest_lost = std::max(hottest_lost, {weight, id});
   }
+  if (lost != all && lost <= kNotableShare * all) return;
+  const auto unit =
+      lost == 0 ? std::nullopt : debug.unit_containing(program[hottest_lost.second].address);
+  const bool has_only_lines =
+      unit && identify_compiler(debug.describe(*unit).producer).family == Family::Llvm;
+  const std::string_view missing =
+      has_only_lines ? "debug information beyond line tables" : "line information";
+  const std::string_view flags = has_only_lines ? "-fdebug-info-for-profiling or -g" : "-g";
   if (lost == all) {
-    support::fail(
-        "{}: none of the code that ran has line information; compile it with -g and "
-        "record again",
-        program.binary().path());
+    support::fail("{}: none of the code that ran has {}; compile it with {} and record again",
+                  program.binary().path(), missing, flags);
   }
-  if (lost > kNotableShare * all) {
-    warnings.push_back(
-        fmt::format("{:.0f}% of the code that ran, such as {}, has no line "
-                    "information; compile it with -g",
-                    100 * lost / all, program.name(hottest_lost.second)));
-  }
+  warnings.push_back(
+      fmt::format("{:.0f}% of the code that ran, such as {}, has no {}; compile it with {}",
+                  100 * lost / all, program.name(hottest_lost.second), missing, flags));
 }
 
 }  // namespace
@@ -130,7 +137,7 @@ Conversion convert_to_lines(const cfg::Program& program, const dwarf::DebugInfo&
   profile.owners = support::parallel_map(groups.size(), [&](size_t index) {
     return convert_unit(program, debug, functions, groups[index], options, profile.functions);
   });
-  check_coverage(program, functions, profile.functions, result.warnings);
+  check_coverage(program, debug, functions, profile.functions, result.warnings);
   std::erase_if(profile.functions,
                 [](const Function& f) { return f.body.total == 0 || f.name.empty(); });
   profile.sort();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cfg/veneers.h"
+#include "profile/exact/partial.h"
 #include "source/convert.h"
 #include "source/names.h"
 
@@ -26,6 +27,18 @@ std::string_view preferred_name(std::span<const elf::Symbol> symbols) {
     if (are_variants(name, symbol.name)) name = std::max(name, symbol.name);
   }
   return original_name(name);
+}
+
+std::vector<std::string_view> symbols_where(const cfg::Program& program, const auto& is_wanted) {
+  std::vector<std::string_view> names;
+  for (const cfg::FunctionId id : program.functions().ids()) {
+    if (program[id].kind != cfg::FunctionKind::Normal || !is_wanted(id)) continue;
+    for (const elf::Symbol& symbol : program.symbols(id))
+      names.push_back(original_name(symbol.name));
+  }
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
 }
 
 }  // namespace
@@ -72,15 +85,16 @@ void add_targets(const cfg::Program& program, std::span<const profile::CallCount
 }
 
 std::vector<std::string_view> list_symbols(const cfg::Program& program) {
-  std::vector<std::string_view> names;
-  for (const cfg::FunctionId id : program.functions().ids()) {
-    if (program[id].kind != cfg::FunctionKind::Normal) continue;
-    for (const elf::Symbol& symbol : program.symbols(id))
-      names.push_back(original_name(symbol.name));
-  }
-  std::ranges::sort(names);
-  names.erase(std::ranges::unique(names).begin(), names.end());
-  return names;
+  return symbols_where(program, [](cfg::FunctionId) { return true; });
+}
+
+std::vector<std::string_view> partial_symbols(const cfg::Program& program,
+                                              const profile::BinaryCounts& counts,
+                                              const dwarf::DebugInfo* debug) {
+  const auto is_partial = profile::find_partial(program, counts);
+  return symbols_where(program, [&](cfg::FunctionId id) {
+    return is_partial[id] && (debug == nullptr || debug->unit_containing(program[id].address));
+  });
 }
 
 bool has_flow_sensitive_discriminators(const elf::Binary& binary) {

@@ -3,6 +3,7 @@
 // The names that a compiler knows the binary's functions by.
 
 #include "cfg/program.h"
+#include "dwarf/debug_info.h"
 #include "profile/counted_function.h"
 #include "source/model.h"
 
@@ -21,5 +22,10 @@ void add_targets(const cfg::Program& program, std::span<const profile::CallCount
 
 // For Profile::symbols.
 std::vector<std::string_view> list_symbols(const cfg::Program& program);
+// Those of them, sorted, that may have run although the exact counts do not say so. With `debug`,
+// only those that it covers.
+std::vector<std::string_view> partial_symbols(const cfg::Program& program,
+                                              const profile::BinaryCounts& counts,
+                                              const dwarf::DebugInfo* debug = nullptr);
 
 }  // namespace temper::source

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "source/convert/runs.h"
 #include "source/gcc/parts.h"
 #include "source/names.h"
 #include "source/summary.h"
+#include "support/text.h"
 
 namespace temper::source::gcc {
 namespace {
@@ -16,6 +18,8 @@ namespace {
 // Counts are scaled until the largest is at least this. GCC divides them as it inlines, and takes a
 // count of 1 or less for cold.
 constexpr double kLeastPeak = 1e8;
+// GCC takes for hot the largest counts that make up this many millionths of the sum.
+constexpr uint32_t kHotCutoff = 990000;
 
 template <class Visit>
 void for_all_instances(Profile& profile, const Visit& visit) {
@@ -119,6 +123,27 @@ void shape(Conversion& conversion, Compiler reader) {
   copy_to_aliases(profile);
   scale_up(profile);
   if (is_recent) raise_zeros(profile);
+}
+
+void add_uncounted(Conversion& conversion, Compiler reader, std::vector<std::string_view> names) {
+  // Older releases make their own guesses about a function that has no profile.
+  if (reader.release < 16) return;
+  Profile& profile = conversion.profile;
+  std::set<std::string_view> counted;
+  for (const Function& function : profile.functions) counted.insert(original_name(function.name));
+  std::erase_if(names, [&](std::string_view name) { return counted.contains(name); });
+  if (names.empty()) return;
+  // The format cannot say "unknown", and GCC optimises for size whatever is not hot.
+  const Summary summary = summarize(profile);
+  const uint64_t hot =
+      std::ranges::find(summary.cutoffs, kHotCutoff, &Summary::Cutoff::per_million)->least_count;
+  for (const std::string_view name : names) profile.functions.push_back({name, {.head = hot}});
+  profile.sort();
+  conversion.warnings.push_back(
+      fmt::format("the exact counts do not cover {}, such as {}, and GCC 16 has no count for "
+                  "unknown, so each is marked as hot; "
+                  "for true counts, instrument without --only and --skip, or use 'temper record'",
+                  support::counted(names.size(), "function"), support::demangle(names.front())));
 }
 
 }  // namespace temper::source::gcc

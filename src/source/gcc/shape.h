@@ -15,4 +15,8 @@ Compiler reader_for(Compiler maker, uint32_t version);
 // Arranges a profile for the way that `reader` uses one.
 void shape(Conversion& conversion, Compiler reader);
 
+// Keeps `reader` from taking functions that were not counted for ones that never run. The profile
+// has been shaped.
+void add_uncounted(Conversion& conversion, Compiler reader, std::vector<std::string_view> names);
+
 }  // namespace temper::source::gcc

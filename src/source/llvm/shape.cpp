@@ -1,5 +1,7 @@
 #include "source/llvm/shape.h"
 
+#include <algorithm>
+
 #include "source/names.h"
 
 namespace temper::source::llvm {
@@ -9,6 +11,11 @@ void shape(Conversion& conversion) {
   keep_hottest_of_each_name(conversion.profile, "compile with -funique-internal-linkage-names",
                             conversion.warnings);
   copy_to_aliases(conversion.profile);
+}
+
+void unlist(Profile& profile, std::span<const std::string_view> names) {
+  std::erase_if(profile.symbols,
+                [&](auto name) { return std::ranges::binary_search(names, name); });
 }
 
 }  // namespace temper::source::llvm
