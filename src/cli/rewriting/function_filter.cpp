@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/parallel.h"
+#include "support/source_name.h"
 #include "support/text.h"
 
 namespace temper::cli {
@@ -26,7 +27,8 @@ bool matches(const std::string& pattern, const cfg::Program& program, cfg::Funct
   return std::ranges::any_of(program.symbols(id), [&](const elf::Symbol& symbol) {
     const std::string readable = support::demangle(symbol.name);
     return name_matches(pattern, std::string(symbol.name)) || name_matches(pattern, readable) ||
-           name_matches(pattern, readable.substr(0, readable.find('(')));
+           name_matches(pattern, readable.substr(0, readable.find('('))) ||
+           support::is_source_name(pattern, readable);
   });
 }
 

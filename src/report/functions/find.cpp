@@ -4,6 +4,7 @@
 
 #include "report/functions/ranking.h"
 #include "support/error.h"
+#include "support/source_name.h"
 #include "support/text.h"
 
 namespace temper::report {
@@ -22,16 +23,8 @@ bool has_symbol(const cfg::Program& program, const FunctionHeat& heat, std::stri
   });
 }
 
-// "ns::f" finds "ns::f(int)", "void ns::f<int>(int)" and "ns::f[abi:cxx11]()".
 bool has_source_name(const cfg::Program& program, const FunctionHeat& heat, std::string_view name) {
-  const std::string full = support::demangle(program.name(heat.id));
-  if (full == name) return true;
-  const size_t start = full.find(name);
-  if (start == std::string::npos || (start != 0 && full[start - 1] != ' ')) return false;
-  const bool is_nested =
-      std::string_view(full).substr(0, start).find_first_of("(<") != std::string::npos;
-  const char next = full[start + name.size()];
-  return !is_nested && (next == '(' || next == '<' || next == '[');
+  return support::is_source_name(name, support::demangle(program.name(heat.id)));
 }
 
 bool holds_address(const cfg::Program& program, const FunctionHeat& heat, std::string_view name) {
