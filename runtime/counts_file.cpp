@@ -13,14 +13,18 @@
 namespace temper::runtime {
 namespace {
 
-void make_folders(Text& path) {
+// Returns the first error, if any.
+long make_folders(Text& path) {
+  long error = 0;
   for (uint32_t end = 1; end <= path.size; ++end) {
     const char letter = path.data[end];
     if (letter != '/' && letter != '\0') continue;
     path.data[end] = '\0';
-    system_call(__NR_mkdir, path.data, 0777);
+    const long result = system_call(__NR_mkdir, path.data, 0777);
+    if (error == 0 && result != -EEXIST) error = result;
     path.data[end] = letter;
   }
+  return error;
 }
 
 // Going past a limit on file size, or touching a mapped page of a full disk, raises a signal.
@@ -72,9 +76,11 @@ Text& path_in_folder() { return settings().path.clear().add(settings().folder.da
 long publish_map() {
   const Text& path = path_in_folder().add(temper_config.header.map_name);
   if (system_call(__NR_access, path.data, F_OK) == 0) return 0;
-  make_folders(settings().folder);
+  const long unmade = make_folders(settings().folder);
   const Extent& map = temper_config.map;
-  return publish(map.size, [&](long file) { return write_all(file, start_of(map), map.size); });
+  const long error =
+      publish(map.size, [&](long file) { return write_all(file, start_of(map), map.size); });
+  return error == -ENOENT && unmade != 0 ? unmade : error;
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "runtime/process.h"
 
 #include <elf.h>
+#include <errno.h>  // NOLINT(modernize-deprecated-headers)
 #include <fcntl.h>
 #include <signal.h>  // NOLINT(modernize-deprecated-headers)
 #include <sys/mman.h>
@@ -16,12 +17,29 @@ namespace {
 constexpr uint64_t kLargestStack = 1 << 30;
 constexpr uint8_t kLockPrefix = 0xf0;
 
+void add_cause(Text& line, long error) {
+  if (error == -EACCES || error == -EPERM) {
+    line.add("permission denied");
+  } else if (error == -ENOENT) {
+    line.add("no such folder");
+  } else if (error == -ENOTDIR) {
+    line.add("not a folder");
+  } else if (error == -EROFS) {
+    line.add("read-only file system");
+  } else if (error == -ENOSPC || error == -EDQUOT || error == -EFBIG) {
+    line.add("no room");
+  } else {
+    line.add("error ").add_number(-error);
+  }
+}
+
 void complain(const char* what, const char* name, long error, const char* advice) {
   if (settings().has_complained) return;
   settings().has_complained = true;
   Text& line = settings().path.clear().add("temper: ").add(what);
   for (; *name != '\0'; ++name) line.add(static_cast<uint8_t>(*name) < ' ' ? '?' : *name);
-  line.add(" (error ").add_number(-error).add("); ").add(advice).add('\n');
+  add_cause(line.add(" ("), error);
+  line.add("); ").add(advice).add('\n');
   system_call(__NR_write, 2, line.data, line.size);
 }
 
