@@ -33,6 +33,7 @@ int dispatch(const std::vector<std::string>& words, Console& console) {
   if (tool != nullptr) return run_stand_in(*tool, std::span(words).subspan(1), console);
   if (words.size() < 2) throw support::UsageError("no command given; see 'temper --help'");
   const std::string& name = words[1];
+  if (name == "help" && words.size() > 2) return dispatch({words[0], words[2], "--help"}, console);
   if (name == "--help" || name == "-h" || name == "help") {
     console.print(overview());
     return 0;

@@ -1,5 +1,7 @@
 #include "cli/parser.h"
 
+#include <absl/strings/str_join.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -74,6 +76,11 @@ int parse_and_run(const CommandEntry& entry, std::vector<std::string> words, Con
   } catch (const CLI::CallForHelp&) {
     console.print(app.help());
     return 0;
+  } catch (const CLI::ExtrasError&) {
+    // The library's own message has them backwards.
+    throw support::UsageError(fmt::format(
+        "not expected: {}; {}see 'temper {} --help'", absl::StrJoin(app.remaining(), " "),
+        arguments.command_line != nullptr ? "a command to run goes after '--'; " : "", entry.name));
   } catch (const CLI::ParseError& error) {
     throw support::UsageError(fmt::format("{}; see 'temper {} --help'", error.what(), entry.name));
   }
