@@ -53,6 +53,8 @@ class Diff : public Command {
 
   int run(Console& console) override {
     const bool is_source = source::is_source_profile(before_) || source::is_source_profile(after_);
+    if (is_source)
+      reader_.refuse_options_for(source::is_source_profile(before_) ? before_ : after_);
     profile::Comparison comparison =
         is_source ? compare_source_profiles(before_, after_) : compare_counts(console);
     comparison.movers.resize(std::min<size_t>(comparison.movers.size(), top_));

@@ -48,6 +48,9 @@ class Merge : public Command {
 
     support::OutputFile output(output_);
     profile::Profile sum = read(files, console);
+    for (const auto& [key, module] : sum.modules) {
+      for (const std::string& path : module.paths) support::refuse_overwriting(path, output_);
+    }
     if (!is_partial_) {
       reader_.keep_asked_events(sum);
       if (!sum.has_counts()) {
@@ -85,6 +88,7 @@ class Merge : public Command {
   bool merge_if_for_compilers(const std::vector<WeightedFile>& files, Console& console) const {
     const auto found = std::ranges::find_if(files, source::is_source_profile, &WeightedFile::path);
     if (found == files.end()) return false;
+    reader_.refuse_options_for(found->path);
     if (skips_bad_ || is_partial_) {
       throw support::UsageError(fmt::format(
           "{}: --skip-bad and --partial are not for a compiler's profile; leave them out",

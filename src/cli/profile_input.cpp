@@ -3,10 +3,13 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include <algorithm>
+
 #include "elf/debug_file.h"
 #include "elf/undo_record.h"
 #include "profile/read.h"
 #include "rewrite/original.h"
+#include "source/files.h"
 #include "support/output_file.h"
 
 namespace temper::cli {
@@ -65,6 +68,13 @@ cfg::Program ProfileInput::open_original(Console& console) const {
 }
 
 profile::ReadOptions ProfileInput::options(const profile::ReadOptions& wanted) const {
+  if (const auto found = std::ranges::find_if(profiles, source::is_source_profile);
+      found != profiles.end()) {
+    support::fail(
+        "{}: a compiler's profile has no addresses, so only show, merge and diff read it; give the "
+        "recording that it was made from",
+        *found);
+  }
   profile::ReadOptions options = filter.applied_to(wanted);
   options.binaries = recorded_binaries;
   options.stale = stale;

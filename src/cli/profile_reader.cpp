@@ -1,6 +1,7 @@
 #include "cli/profile_reader.h"
 
 #include "profile/events.h"
+#include "support/error.h"
 
 namespace temper::cli {
 namespace {
@@ -66,7 +67,20 @@ std::set<std::string> ProfileReader::choose_events(const profile::Profile& profi
 
 void ProfileReader::add_functions(profile::Profile& profile, profile::ShapeDetail detail,
                                   Console& console) {
-  profile::add_binary_functions(profile, binaries(), detail, Warnings(console).lines());
+  Warnings warnings(console);
+  profile::add_binary_functions(profile, binaries(), detail, warnings.lines());
+  if (purpose_ == Purpose::Storing) {
+    profile::warn_of_missing_binaries(profile, binaries(), warnings.lines());
+  }
+}
+
+void ProfileReader::refuse_options_for(const std::string& source_profile) const {
+  const profile::ReadOptions asked = filter_.applied_to({});
+  if (binary_paths_.empty() && asked.events.empty() && asked.pids.empty() && asked.commands.empty())
+    return;
+  throw support::UsageError(fmt::format(
+      "{}: --binary, --event, --pid and --comm are not for a compiler's profile; leave them out",
+      source_profile));
 }
 
 }  // namespace temper::cli

@@ -27,6 +27,8 @@ class ProfileReader {
   // The events to sum when one set of counts is wanted.
   std::set<std::string> choose_events(const profile::Profile& profile, Console& console) const;
   void add_functions(profile::Profile& profile, profile::ShapeDetail detail, Console& console);
+  // Fails if any option was given, since none means anything for a compiler's profile.
+  void refuse_options_for(const std::string& source_profile) const;
 
   profile::ReadOptions read_options() const;
   const std::vector<std::string>& named_binaries() const { return binary_paths_; }

@@ -8,6 +8,7 @@
 
 #include "cli/command.h"
 #include "support/error.h"
+#include "support/inputs.h"
 #include "support/text.h"
 
 namespace temper::cli {
@@ -24,13 +25,18 @@ void require(bool condition, std::string_view complaint) {
     throw support::UsageError(fmt::format("{}; see 'temper record --help'", complaint));
 }
 
-void summarize(const record::Outcome& outcome, const std::string& path, Console& console) {
+void summarize(const record::Outcome& outcome, const std::string& path, bool is_attached,
+               Console& console) {
   for (const std::string& warning : outcome.warnings) console.warn(warning);
   if (outcome.mode == Mode::Timer && !outcome.reason.empty()) {
     console.warn("timer samples have no branches, and give a much weaker profile: " +
                  outcome.reason);
   }
-  if (outcome.samples == 0) console.warn("the run was too short for any samples; raise -F");
+  if (outcome.samples == 0) {
+    console.warn(is_attached ? "the process ran too little for any samples; give a longer "
+                               "--duration, or put it under more load"
+                             : "the run was too short for any samples; raise -F");
+  }
   const std::string branches =
       outcome.mode == Mode::Timer
           ? ""
@@ -76,7 +82,7 @@ class Record : public Command {
   int run(Console& console) override {
     check_usage();
     const record::Options options = chosen_options();
-    for (const std::string& word : options.command) support::refuse_overwriting(word, path_);
+    support::protect_inputs_of(options.command);
 
     support::OutputFile output(path_);
     require(isatty(output.descriptor()) == 0, "a recording is binary data, not for a terminal");
@@ -84,7 +90,7 @@ class Record : public Command {
         pid_ ? record::record_process(static_cast<pid_t>(*pid_), seconds_, options, output)
              : record::record_command(options, output);
     output.commit();
-    summarize(outcome, path_, console);
+    summarize(outcome, path_, pid_.has_value(), console);
     return end_as(outcome);
   }
 

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "support/error.h"
+#include "support/inputs.h"
 
 namespace temper::perf {
 namespace {
@@ -22,6 +23,7 @@ ByteStream::ByteStream(const std::string& path)
                         : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   struct stat status{};
   if (!file_ || fstat(file_.get(), &status) != 0) support::fail_on_file(name_, "open it");
+  support::protect_input(file_.get(), name_);
   if (S_ISREG(status.st_mode)) size_ = status.st_size;
   // Best effort: the default 64 KiB makes writer and reader take turns too often.
   if (S_ISFIFO(status.st_mode) && fcntl(file_.get(), F_GETPIPE_SZ) < static_cast<int>(kStep)) {

@@ -151,10 +151,19 @@ const elf::Binary* Binaries::find_rewritten(const ModuleKey& key, const Module& 
   });
 }
 
-const elf::Binary* Binaries::only() const {
-  const auto named = std::ranges::find(entries_, Role::Named, &Entry::role);
-  if (named == entries_.end()) return subject_;
-  return std::ranges::count(entries_, Role::Named, &Entry::role) == 1 ? &named->binary : nullptr;
+std::vector<const elf::Binary*> Binaries::named() const {
+  std::vector<const elf::Binary*> binaries;
+  for (const Entry& entry : entries_) {
+    if (entry.role == Role::Named) binaries.push_back(&entry.binary);
+  }
+  return binaries;
+}
+
+const elf::Binary* Binaries::assume_for_text() {
+  const std::vector<const elf::Binary*> binaries = named();
+  subject_was_assumed_ = binaries.empty();
+  if (binaries.empty()) return subject_;
+  return binaries.size() == 1 ? binaries.front() : nullptr;
 }
 
 Binaries::Entry& Binaries::entry_of(const elf::Binary& binary) {

@@ -33,8 +33,11 @@ class Binaries {
   const elf::Binary* find_recorded(const ModuleKey& key, const Module& module);
   const elf::Binary* find_rewritten(const ModuleKey& key, const Module& module);
   bool was_named(const elf::Binary& binary) { return entry_of(binary).role == Role::Named; }
-  // The one that the user named, or else the subject; null if there are none or several.
-  const elf::Binary* only() const;
+  std::vector<const elf::Binary*> named() const;
+  // What BOLT's text is taken to be of: the one that the user named, or else the subject. Null if
+  // there are none or several.
+  const elf::Binary* assume_for_text();
+  bool subject_was_assumed() const { return subject_was_assumed_; }
   // `binary` came from this object.
   const cfg::Program& program_of(const elf::Binary& binary);
 
@@ -54,6 +57,7 @@ class Binaries {
 
   std::deque<Entry> entries_;
   const elf::Binary* subject_ = nullptr;
+  bool subject_was_assumed_ = false;
 };
 
 // For counts that came by link-time address, in place of a recording's mapping.

@@ -79,9 +79,7 @@ class Counter {
     for (const FirstRun& run : within(counts_.first_runs, &FirstRun::address, code)) {
       if (function.first_run == 0 || run.time < function.first_run) function.first_run = run.time;
     }
-    const auto after =
-        std::ranges::lower_bound(counts_.partial, code.end, {}, &support::AddressRange::begin);
-    function.is_partial |= after != counts_.partial.begin() && after[-1].overlaps(code);
+    function.is_partial |= is_partial(counts_, code);
   }
 
   const cfg::Program& program_;
@@ -91,6 +89,12 @@ class Counter {
 };
 
 }  // namespace
+
+bool is_partial(const BinaryCounts& counts, support::AddressRange code) {
+  const auto after =
+      std::ranges::lower_bound(counts.partial, code.end, {}, &support::AddressRange::begin);
+  return after != counts.partial.begin() && after[-1].overlaps(code);
+}
 
 std::vector<CountedFunction> count_functions(const cfg::Program& program,
                                              const BinaryCounts& counts) {

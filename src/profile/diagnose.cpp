@@ -11,6 +11,10 @@ namespace {
 
 using support::ratio;
 
+// A profile does not say whether it is of a live server, which a higher rate would slow.
+constexpr std::string_view kHowToGetMore =
+    "record for longer or under more load, or, except with --pid, raise -F";
+
 std::string name_of(const ModuleKey& key, const Module& module) {
   if (key.kind == ModuleKind::File) return module.path();
   if (key.kind == ModuleKind::Kernel) return "the kernel";
@@ -71,8 +75,7 @@ std::string explain_no_counts(const std::string& source, const std::string& hold
                               bool was_mapped, const LoadedProfile& loaded) {
   const Tally& samples = loaded.accounting.samples;
   if (holdings.empty() && samples.total() == 0) {
-    return fmt::format("{} holds no samples; record a longer run, or at a higher rate (-F)",
-                       source);
+    return fmt::format("{} holds no samples; {}", source, kHowToGetMore);
   }
   if (holdings.empty() || samples[Fate::OtherProcesses] != 0) {
     return fmt::format(
@@ -110,9 +113,8 @@ void warn_of_quality(const std::string& binary, uint64_t broken_ranges, LoadedPr
   const Accounting& accounting = loaded.accounting;
   if (const std::string thinness = describe_thinness(loaded); !thinness.empty()) {
     loaded.warnings.push_back(
-        fmt::format("{}: the profile is too thin to trust ({}); record a longer run, raise -F, or "
-                    "add more runs with -p",
-                    binary, thinness));
+        fmt::format("{}: the profile is too thin to trust ({}); add more runs with -p, {}", binary,
+                    thinness, kHowToGetMore));
   }
   if (accounting.lost_samples != 0) {
     loaded.warnings.push_back(fmt::format(

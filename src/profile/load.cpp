@@ -38,11 +38,15 @@ uint64_t amount_in(const Module& module) {
   return amount;
 }
 
+std::string describe_misfit(std::string_view code, const Agreement& agreement) {
+  return fmt::format("other code, {}: {:.0f}% of its counts do not fit this file's instructions",
+                     code, 100 * support::ratio(agreement.refuted, agreement.tested));
+}
+
 std::string describe_misfit(const Module& module, bool is_same_build, const Agreement& agreement) {
-  return fmt::format("other code, {}{}: {:.0f}% of its counts do not fit this file's instructions",
-                     module.path(),
-                     is_same_build ? " with the same build id, so the file was edited" : "",
-                     100 * support::ratio(agreement.refuted, agreement.tested));
+  return describe_misfit(
+      module.path() + (is_same_build ? " with the same build id, so the file was edited" : ""),
+      agreement);
 }
 
 // Takes one binary's counts out of a profile.
@@ -72,6 +76,10 @@ class Extraction {
   void take_other_build(const ModuleKey& key);
   void accept(const ModuleKey& key, Taken taken);
   bool is_renamed_copy(const Module& module) const;
+  // Whether the module holds BOLT's text, which was only taken to be of this binary.
+  bool is_assumed(const ModuleKey& key) const {
+    return binaries_.subject_was_assumed() && key == key_for(binary_);
+  }
   void take_outside();
   [[noreturn]] void fail_empty() const;
 
@@ -207,7 +215,8 @@ void Extraction::take(const ModuleKey& key, Match match) {
     return accept(key, std::move(taken));
   }
   if (!options_.stale) module.tracks.clear();
-  refusals_[key] = describe_misfit(module, match == Match::BuildId, agreement);
+  refusals_[key] = is_assumed(key) ? describe_misfit("which BOLT's text does not name", agreement)
+                                   : describe_misfit(module, match == Match::BuildId, agreement);
 }
 
 void Extraction::take_rewritten(const ModuleKey& key, const elf::Binary* rewritten) {
@@ -271,6 +280,7 @@ void Extraction::take_other_build(const ModuleKey& key) {
   Module& module = profile_.modules[key];
   const std::optional<Origin> old = describe_old_build(key, module, binaries_);
   if (!old) {
+    if (is_assumed(key)) return;
     refusals_[key] = fmt::format(
         "{}, whose code is needed for --stale and is not at hand (name it with --binary, or store "
         "the profile with 'temper merge' while it is)",
@@ -338,6 +348,18 @@ void Extraction::take_outside() {
 
 void Extraction::fail_empty() const {
   const std::string source = describe_inputs(inputs_);
+  if (!refusals_.empty() && is_assumed(refusals_.begin()->first)) {
+    support::fail(
+        "{}: {} is of {}; record this build, or name the one that was recorded, as in "
+        "--stale --binary OLD",
+        binary_.path(), source, refusals_.begin()->second);
+  }
+  if (holdings_.empty() && refusals_.empty() && std::ranges::all_of(inputs_, has_counter_map)) {
+    support::fail(
+        "{}: {} holds no counts; run the instrumented program on work that reaches its "
+        "counted functions, and copy the folder whole",
+        binary_.path(), source);
+  }
   if (!refusals_.empty()) {
     support::fail("{}: {} is of {}; it holds {}; use the binary that was recorded, {}",
                   binary_.path(), source, refusals_.begin()->second,

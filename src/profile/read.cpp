@@ -11,6 +11,7 @@
 #include "profile/stored/format.h"
 #include "runtime/layout.h"
 #include "support/error.h"
+#include "support/inputs.h"
 
 namespace temper::profile {
 namespace {
@@ -36,6 +37,7 @@ Kind kind_of(std::string_view start) {
 Kind kind_of_file(const fs::path& path) {
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored)) return Kind::Unknown;
+  const support::NotInputs only_looking;
   perf::ByteStream bytes(path);
   return kind_of(start_of(bytes));
 }
@@ -92,7 +94,7 @@ Profile read_perf_data(perf::ByteStream bytes, const std::string& path,
 }
 
 Profile read_text(perf::ByteStream& bytes, Kind kind, const ReadContext& context) {
-  const elf::Binary* binary = context.binaries.only();
+  const elf::Binary* binary = context.binaries.assume_for_text();
   if (binary == nullptr && !context.needs_totals_only) {
     support::fail(
         "{}: BOLT's profiles do not say which binary they are of; name it, and no other, with "
@@ -106,6 +108,7 @@ Profile read_text(perf::ByteStream& bytes, Kind kind, const ReadContext& context
           ? read_preaggregated(text, bytes.name(), binary)
           : read_fdata(text, bytes.name(),
                        binary == nullptr ? nullptr : &context.binaries.program_of(*binary));
+  warn_if_cut(text, bytes.name(), context.warnings);
   Profile profile{.events = {{read.event, read.left_out}}};
   if (binary == nullptr) {
     context.warnings.push_back(
@@ -126,6 +129,13 @@ std::vector<std::string> list_profiles(const std::string& input,
   list_folder(input, files, warnings);
   if (files.empty()) support::fail("{}: the folder holds no profiles; check the path", input);
   return files;
+}
+
+bool has_counter_map(const std::string& input) {
+  std::vector<std::string> ignored;
+  return std::ranges::any_of(list_profiles(input, ignored), [](const std::string& path) {
+    return kind_of_file(path) == Kind::CounterMap;
+  });
 }
 
 Profile read_profile(const std::string& path, const ReadContext& context) {

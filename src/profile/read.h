@@ -24,6 +24,9 @@ struct ReadContext {
 std::vector<std::string> list_profiles(const std::string& input,
                                        std::vector<std::string>& warnings);
 
+// Whether `input` is, or holds, a counts folder.
+bool has_counter_map(const std::string& input);
+
 // Reads one file or pipe, of any kind of profile, which its first bytes tell.
 Profile read_profile(const std::string& path, const ReadContext& context);
 

@@ -14,6 +14,7 @@
 #include "profile/flow/graphs.h"
 #include "profile/rewritten/origin.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace temper::profile {
 namespace {
@@ -226,6 +227,40 @@ void add_binary_functions(Profile& profile, Binaries& binaries, ShapeDetail deta
     }
     add_functions(module, std::move(*functions));
     if (is_rewritten) add_origin(module, *binary, detail, warnings);
+  }
+}
+
+void warn_of_missing_binaries(const Profile& profile, Binaries& binaries,
+                              std::vector<std::string>& warnings) {
+  for (const elf::Binary* binary : binaries.named()) {
+    const auto is_it = [&](const auto& each) {
+      return match(each.first, each.second, *binary) >= Match::Name;
+    };
+    if (std::ranges::any_of(profile.modules, is_it)) continue;
+    warnings.push_back(
+        fmt::format("{}: --binary matches nothing that was recorded; name the very build that ran, "
+                    "whose build id 'temper show' gives",
+                    binary->path()));
+  }
+  constexpr double kLargeShare = 0.1;
+  std::map<std::string, double> totals;
+  for (const auto& [key, module] : profile.modules) {
+    for (const auto& [event, track] : module.tracks)
+      totals[event] += track.samples + track.branches();
+  }
+  for (const auto& [key, module] : profile.modules) {
+    if (key.kind != ModuleKind::File || !module.functions.empty()) continue;
+    double share = 0;
+    for (const auto& [event, track] : module.tracks) {
+      share = std::max(share, support::ratio(track.samples + track.branches(), totals[event]));
+    }
+    if (share < kLargeShare || !module.path().starts_with('/') ||
+        binaries.find(key, module) != nullptr)
+      continue;
+    warnings.push_back(
+        fmt::format("{}: it has {:.0f}% of the counts, but the build that ran is not at hand, so "
+                    "the result cannot serve --stale by itself; name that build with --binary",
+                    module.path(), 100 * share));
   }
 }
 

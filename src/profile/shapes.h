@@ -28,7 +28,13 @@ std::string_view stem_of(std::string_view symbol);
 void add_binary_functions(Profile& profile, Binaries& binaries, ShapeDetail detail,
                           std::vector<std::string>& warnings);
 
-// The same for JIT code, from each process's perf-PID.map: beside `input`, or else in /tmp.
+// After that, for a profile to be stored: warns of each named binary that it is not of, and of each
+// with a large share whose functions it lacks.
+void warn_of_missing_binaries(const Profile& profile, Binaries& binaries,
+                              std::vector<std::string>& warnings);
+
+// Fills in the functions of JIT code, from each process's perf-PID.map: beside `input`, or else in
+// /tmp.
 void add_jit_functions(Profile& profile, const std::string& input);
 
 // Null if the module knows of no function there.

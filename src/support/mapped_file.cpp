@@ -6,6 +6,7 @@
 
 #include "support/descriptor.h"
 #include "support/error.h"
+#include "support/inputs.h"
 
 namespace temper::support {
 
@@ -15,6 +16,7 @@ MappedFile MappedFile::open(const std::string& path) {
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) fail_on_file(path, "open");
   if (!S_ISREG(status.st_mode)) fail("{}: not a regular file; check the path", path);
+  protect_input(file.get(), path);
 
   MappedFile mapped;
   mapped.size_ = status.st_size;

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "support/error.h"
+#include "support/inputs.h"
 
 namespace temper::support {
 namespace {
@@ -30,6 +31,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   } else if (fs::exists(path_, ignored) && !fs::is_regular_file(path_, ignored)) {
     file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
+    refuse_overwriting_inputs(path_);
     std::error_code error;
     const fs::path target = fs::weakly_canonical(fs::absolute(path_, error), error);
     if (!target.has_filename()) fail("'{}' cannot be an output file; check the path", path_);
@@ -72,6 +74,7 @@ void OutputFile::set_mode(mode_t mode) {
 
 void OutputFile::commit() {
   if (!is_regular()) return;
+  refuse_overwriting_inputs(path_);
   if (temporary_.empty()) {
     const std::string unnamed = fmt::format("/proc/self/fd/{}", file_.get());
     const std::string name = temporary_name_beside(target_);
@@ -99,7 +102,7 @@ void write_atomically(const std::string& path, std::string_view content) {
 void refuse_overwriting(const std::string& input, const std::string& output) {
   std::error_code ignored;
   if (fs::is_regular_file(output, ignored) && fs::equivalent(input, output, ignored)) {
-    fail("{}: the output would overwrite the input {}; choose another output path", output, input);
+    fail_overwriting(input, output);
   }
 }
 

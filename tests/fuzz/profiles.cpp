@@ -55,7 +55,8 @@ void try_input(Bytes input) {
     write_file("profile", pack(input.subspan(kBodyMark.size())));
   }
   const std::string paths[] = {"profile"};
-  if (input[0] <= '9') attempt([&] { profile::sum_fdata(paths); });
+  std::vector<std::string> remarks;
+  if (input[0] <= '9') attempt([&] { profile::sum_fdata(paths, remarks); });
 
   const profile::ReadOptions options{.call_stacks = true, .simulate_predictor = true};
   show_and_store(kProgram, options);

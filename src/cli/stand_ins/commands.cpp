@@ -25,7 +25,7 @@ class Merger : public Command {
       std::ranges::copy(ProfileReader::list(input, console), std::back_inserter(paths));
     }
     for (const std::string& path : paths) support::refuse_overwriting(path, output_);
-    const std::string content = sum(paths);
+    const std::string content = sum(paths, console);
     if (content.empty())
       support::fail("{}: there are no counts to merge; record again", inputs_[0]);
     support::write_atomically(output_, content);
@@ -34,15 +34,18 @@ class Merger : public Command {
 
  private:
   // Empty if there are no counts.
-  virtual std::string sum(const std::vector<std::string>& paths) const = 0;
+  virtual std::string sum(const std::vector<std::string>& paths, Console& console) const = 0;
 
   std::vector<std::string> inputs_;
   std::string output_;
 };
 
 class FdataMerger : public Merger {
-  std::string sum(const std::vector<std::string>& paths) const override {
-    return profile::sum_fdata(paths);
+  std::string sum(const std::vector<std::string>& paths, Console& console) const override {
+    std::vector<std::string> warnings;
+    std::string text = profile::sum_fdata(paths, warnings);
+    for (const std::string& warning : warnings) console.warn(warning);
+    return text;
   }
 };
 
@@ -54,7 +57,7 @@ class SourceMerger : public Merger {
   }
 
  private:
-  std::string sum(const std::vector<std::string>& paths) const override {
+  std::string sum(const std::vector<std::string>& paths, Console& /*console*/) const override {
     source::ProfileFile sum = source::merge(paths, std::vector(paths.size(), 1.0));
     if (source::summarize(sum.profile).sum == 0) return {};
     // As in the real tool, the flag means nothing for GCC's profiles.

@@ -39,9 +39,10 @@ bool take_last_number(std::string_view& line, uint64_t& number) {
 
 class FdataSum {
  public:
-  void add_file(const std::string& path) {
+  void add_file(const std::string& path, std::vector<std::string>& warnings) {
     const std::vector<uint8_t> bytes = perf::ByteStream(path).read_rest();
     Lines lines(support::as_text(bytes), path);
+    warn_if_cut(support::as_text(bytes), path, warnings);
     Heading heading;
     bool has_line = lines.next();
     while (has_line && read_heading(lines.fields(), heading)) has_line = lines.next();
@@ -135,9 +136,9 @@ class FdataSum {
 
 }  // namespace
 
-std::string sum_fdata(std::span<const std::string> paths) {
+std::string sum_fdata(std::span<const std::string> paths, std::vector<std::string>& warnings) {
   FdataSum sum;
-  for (const std::string& path : paths) sum.add_file(path);
+  for (const std::string& path : paths) sum.add_file(path, warnings);
   return sum.write();
 }
 
