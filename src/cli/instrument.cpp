@@ -7,18 +7,21 @@
 #include "cli/profile_input.h"
 #include "cli/rewriting/function_filter.h"
 #include "cli/rewriting/summary.h"
+#include "profile/binaries.h"
 #include "rewrite/refusals.h"
 #include "support/text.h"
 
 namespace temper::cli {
 namespace {
 
-std::string headline(const rewrite::Instrumented& result, const std::string& folder) {
+std::string headline(const cfg::Program& program, const rewrite::Instrumented& result,
+                     const std::string& folder) {
   const size_t copied = std::ranges::count(result.verdicts, "", &rewrite::Verdict::obstacle);
   const std::string partial =
-      result.partial_count == 0
+      result.partial.empty()
           ? ""
-          : fmt::format(", {} of them in part", support::with_commas(result.partial_count));
+          : fmt::format(", {} of them in part ({})", support::with_commas(result.partial.size()),
+                        list_names(program, result.partial));
   return fmt::format("Instrumented {}{}; counts go to $TEMPER_COUNTS, or else {}",
                      support::counted(copied, "function"), partial, folder);
 }
@@ -40,10 +43,11 @@ class Instrument : public Command {
     const rewrite::Selection selection = filter_.select(program);
     support::OutputFile output(output_);
 
-    const std::string folder = std::filesystem::absolute(output_ + ".counts").lexically_normal();
+    const std::string name = output.is_regular() ? output_ : profile::file_name(input_.binary);
+    const std::string folder = std::filesystem::absolute(name + ".counts").lexically_normal();
     const rewrite::Instrumented result =
         rewrite::instrument(program, {folder, mispredicts_}, selection, console);
-    deliver(program, result, headline(result, folder), output_, output, console);
+    deliver(program, result, headline(program, result, folder), output_, output, console);
     return 0;
   }
 

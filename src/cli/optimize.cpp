@@ -12,6 +12,7 @@
 #include "cli/rewriting/summary.h"
 #include "cli/rewriting/training.h"
 #include "rewrite/refusals.h"
+#include "support/inputs.h"
 #include "support/text.h"
 
 namespace temper::cli {
@@ -48,6 +49,27 @@ std::string list_unreachable(const cfg::Program& program) {
                      support::human_size(total), rows);
 }
 
+// Exact counts say nothing of what `instrument` passed over, so shares of them can mislead.
+void note_uncounted(const cfg::Program& program, const profile::BinaryCounts& counts,
+                    Console& console) {
+  // Every binary has a few stubs that are too small to patch.
+  constexpr uint64_t kLargestStub = 16;
+  if (counts.evidence != profile::Evidence::Exact) return;
+  std::vector<cfg::FunctionId> ids;
+  for (const cfg::FunctionId id : program.functions().ids()) {
+    const cfg::Function& function = program[id];
+    const bool is_stub =
+        function.kind == cfg::FunctionKind::PltStub || function.size <= kLargestStub;
+    if (!is_stub && profile::is_partial(counts, function.range())) ids.push_back(id);
+  }
+  if (ids.empty()) return;
+  std::ranges::stable_sort(ids, std::greater(),
+                           [&](cfg::FunctionId id) { return program[id].size; });
+  console.note(fmt::format(
+      "{}: the counts are partial: {} had no counters, or can run without them: {}",
+      program.binary().path(), support::counted(ids.size(), "function"), list_names(program, ids)));
+}
+
 class Optimize : public Command {
  public:
   void declare(Arguments& arguments) override {
@@ -76,12 +98,16 @@ class Optimize : public Command {
     const cfg::Program program = input_.open_original(console);
     rewrite::refuse_unsupported(program.binary());
     const rewrite::Choices choices{filter_.select(program), switches_.chosen()};
+    support::protect_inputs_of(command_);
+    allow_replacing_binary(program.binary(), output_);
     support::OutputFile output(output_);
     std::optional<record::TimedRuns> runs;
     if ((measure_ || lists_unreachable_) && !output.is_regular()) {
       throw support::UsageError("--measure and --unreachable need OUT to be a file");
     }
     if (measure_) runs.emplace(command_, input_.binary);
+    // Otherwise training shows that the command works.
+    if (runs && !input_.profiles.empty()) runs->try_out();
 
     const rewrite::Result result =
         stress_seed_ ? rewrite::stress(program, {*stress_seed_, stress_traps_}, choices, console)
@@ -117,6 +143,7 @@ class Optimize : public Command {
     profile::BinaryCounts counts = (input_.profiles.empty() ? train(program, command_, console)
                                                             : input_.load(program, console))
                                        .counts;
+    note_uncounted(program, counts, console);
     const profile::Evidence evidence = counts.evidence;
     std::vector<profile::CountedFunction> functions =
         profile::count_functions(program, std::exchange(counts, {}));

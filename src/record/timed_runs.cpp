@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <chrono>
+#include <cstring>
 #include <filesystem>
 
 #include "record/channel.h"
@@ -75,16 +78,25 @@ double TimedRuns::run(const std::string& substitute) const {
     dup2(nothing, STDOUT_FILENO);
     dup2(nothing, STDERR_FILENO);
     if (!can_mount_ || mount_over_binary(substitute.c_str())) execvp(words[0], words.data());
+    message[0] = errno;
+    child.send(message);
     _exit(127);
   }
   // The channel closes as the command starts, so forking and mounting are not timed.
   child.close();
-  parent.receive_into(message);
+  const bool has_started = parent.receive_into(message) == 0;
   const auto start = std::chrono::steady_clock::now();
-  if (wait_for(pid) != 0) {
-    support::fail(
-        "{}: failed when run with {} for timing; --measure needs a command that can be repeated",
-        command_[0], substitute);
+  const int status = wait_for(pid);
+  if (!has_started) {
+    support::fail("{}: cannot run it: {}; check the command after --", command_[0],
+                  std::strerror(message[0]));
+  }
+  if (status != 0) {
+    support::fail("{}: {} {} when run with {} for timing; --measure needs a command that {}",
+                  command_[0],
+                  WIFEXITED(status) ? "failed with exit status" : "was killed by signal",
+                  WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), substitute,
+                  substitute == binary_ ? "succeeds" : "can be repeated");
   }
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }

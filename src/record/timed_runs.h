@@ -18,6 +18,8 @@ class TimedRuns {
 
   // Returns the seconds that passed. Output is discarded. Fails if the command does.
   double run(const std::string& substitute) const;
+  // Runs the command once with the binary itself, and fails if it does.
+  void try_out() const { run(binary_); }
 
  private:
   bool mount_over_binary(const char* substitute) const;

@@ -171,7 +171,9 @@ Instrumented instrument(const cfg::Program& program, const InstrumentOptions& op
   Copies made = copy_functions(program, std::move(functions), selection, {edit, finish}, progress);
 
   Instrumented result{{.verdicts = std::move(made.verdicts)}};
-  result.partial_count = std::ranges::count(counted, true, &CountedCopy::is_partial);
+  for (const CountedCopy& function : counted) {
+    if (function.is_partial) result.partial.push_back(function.regions.front());
+  }
   if (std::ranges::any_of(made.copies, &std::optional<Copy>::has_value)) {
     result.additions = link_with_runtime(program, std::move(made.copies), std::move(counted),
                                          options.default_folder);

@@ -15,7 +15,7 @@ struct InstrumentOptions {
 
 struct Instrumented : Result {
   // Copied functions that can also be run without being counted.
-  size_t partial_count = 0;
+  std::vector<cfg::FunctionId> partial;
 };
 
 // Copies every function, with counters.

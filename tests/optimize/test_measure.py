@@ -41,12 +41,16 @@ def test_both_binaries_take_turns_under_the_originals_name(app, tmp_path, output
     assert float(low) <= float(median) <= float(high)
     assert verdict == "within noise" or float(low) >= 1 or float(high) <= 1
     runs = int(rounds) + 1
-    expected = {f"{size} 42": runs, f"{fast.stat().st_size} 42": runs}
+    expected = {f"{size} 42": runs + 1, f"{fast.stat().st_size} 42": runs}
     assert Counter(log.read_text().splitlines()) == expected
     assert output == "app" or app.stat().st_size == size
 
 
 def test_a_command_that_fails_is_an_error(app, tmp_path):
     options = ["-p", tmp_path / "counting.counts", "-o", tmp_path / "fast", "--measure"]
-    assert "can be repeated" in temper_error("optimize", app, *options, "--", app, "/dev/null")
+    assert "exit status 3" in temper_error("optimize", app, *options, "--", app, "/dev/null")
+    assert "cannot run it: No such file" in temper_error("optimize", app, *options, "--", "./none")
     assert "needs a command" in temper_error("optimize", app, *options, status=2)
+    assert not (tmp_path / "fast").exists()
+    once = ["mkdir", tmp_path / "once"]
+    assert "can be repeated" in temper_error("optimize", app, *options, "--", *once)

@@ -6,13 +6,17 @@
 #include <filesystem>
 #include <map>
 
+#include "elf/undo_record.h"
 #include "rewrite/elf_writer.h"
+#include "support/attributes.h"
 #include "support/error.h"
+#include "support/inputs.h"
 #include "support/text.h"
 
 namespace temper::cli {
 namespace {
 
+namespace fs = std::filesystem;
 using rewrite::Verdict;
 
 constexpr size_t kNamesShown = 3;
@@ -36,18 +40,46 @@ std::vector<std::string> describe_obstacles(const cfg::Program& program,
   std::vector<std::string> lines;
   for (const auto& [obstacle, group] : by_obstacle) {
     double executed = 0;
-    std::vector<std::string> names;
+    std::vector<cfg::FunctionId> ids;
     for (const Verdict* verdict : group) {
       executed += verdict->executed;
-      if (names.size() < kNamesShown) names.push_back(short_name(program, verdict->function));
+      ids.push_back(verdict->function);
     }
     const std::string share = total == 0 ? "" : fmt::format(" ({:.1f}%)", 100 * executed / total);
-    lines.push_back(fmt::format("{}{}, as {} {}: {}{}", support::counted(group.size(), "function"),
+    lines.push_back(fmt::format("{}{}, as {} {}: {}", support::counted(group.size(), "function"),
                                 share, group.size() == 1 ? "it" : "each", obstacle,
-                                absl::StrJoin(names, ", "),
-                                group.size() > kNamesShown ? ", ..." : ""));
+                                list_names(program, ids)));
   }
   return lines;
+}
+
+// Debuggers look beside the file itself, not beside a link to it.
+std::string debug_path_for(const std::string& path) {
+  std::error_code ignored;
+  return (fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored).string() : path) +
+         ".debug";
+}
+
+bool is_in_place(const elf::Binary& binary, const std::string& path) {
+  std::error_code ignored;
+  return fs::equivalent(binary.path(), path, ignored);
+}
+
+bool is_earlier_output(const std::string& path) {
+  const support::NotInputs only_looking;
+  try {
+    return elf::is_rewritten(elf::Binary::open(path));
+  } catch (const support::Error&) {
+    return false;
+  }
+}
+
+void keep_attributes(const std::string& path, const support::OutputFile& output, Console& console) {
+  if (!output.is_regular()) return;
+  const std::vector<std::string> lost = support::copy_attributes(path, output.descriptor());
+  if (lost.empty()) return;
+  console.warn(fmt::format("{}: not permitted to keep its {}; restore that as root", path,
+                           absl::StrJoin(lost, ", ")));
 }
 
 // Writes and commits the binary, and its debug file if the original has one. Returns a line about
@@ -55,20 +87,15 @@ std::vector<std::string> describe_obstacles(const cfg::Program& program,
 std::vector<std::string> write_files(const cfg::Program& program,
                                      const rewrite::Additions& additions, const std::string& path,
                                      support::OutputFile& output, Console& console) {
-  namespace fs = std::filesystem;
   const elf::Binary& binary = program.binary();
   std::optional<support::OutputFile> debug_output;
   std::optional<rewrite::SeparateDebugInfo> separate;
-  std::error_code ignored;
-  // Debuggers look beside the file itself, not beside a link to it.
-  const std::string debug_path =
-      (fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored).string() : path) +
-      ".debug";
+  const std::string debug_path = debug_path_for(path);
+  const bool replaces_binary = is_in_place(binary, path);
   if (program.debug_file() && output.is_regular()) {
     support::refuse_overwriting(binary.path(), debug_path);
-    if (!fs::equivalent(binary.path(), path, ignored)) {
-      support::refuse_overwriting(program.debug_file()->path(), debug_path);
-    }
+    if (!replaces_binary) support::refuse_overwriting(program.debug_file()->path(), debug_path);
+    support::refuse_overwriting_inputs(path);  // before the debug file is committed
     separate.emplace(rewrite::SeparateDebugInfo{
         *program.debug_file(), debug_output.emplace(debug_path), fs::path(debug_path).filename()});
   } else if (program.debug_file()) {
@@ -77,6 +104,10 @@ std::vector<std::string> write_files(const cfg::Program& program,
 
   const uint64_t size =
       rewrite::write_elf(binary, additions, output, separate ? &*separate : nullptr);
+  if (replaces_binary) {
+    keep_attributes(path, output, console);
+    if (debug_output) keep_attributes(debug_path, *debug_output, console);
+  }
   if (debug_output) debug_output->commit();
   output.commit();
   std::vector<std::string> lines{fmt::format("Wrote {}: {}, from {}", path,
@@ -89,6 +120,21 @@ std::vector<std::string> write_files(const cfg::Program& program,
 }
 
 }  // namespace
+
+void allow_replacing_binary(const elf::Binary& binary, const std::string& path) {
+  if (!is_in_place(binary, path) && !is_earlier_output(path)) return;
+  support::allow_replacing(path);
+  support::allow_replacing(debug_path_for(path));
+}
+
+std::string list_names(const cfg::Program& program, std::span<const cfg::FunctionId> ids) {
+  std::vector<std::string> names;
+  for (const cfg::FunctionId id : ids.first(std::min(ids.size(), kNamesShown))) {
+    names.push_back(short_name(program, id));
+  }
+  if (ids.size() > kNamesShown) names.emplace_back("...");
+  return absl::StrJoin(names, ", ");
+}
 
 void deliver(const cfg::Program& program, const rewrite::Result& result, std::string_view headline,
              const std::string& path, support::OutputFile& output, Console& console) {
