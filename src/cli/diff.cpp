@@ -56,7 +56,7 @@ class Diff : public Command {
     if (is_source)
       reader_.refuse_options_for(source::is_source_profile(before_) ? before_ : after_);
     profile::Comparison comparison =
-        is_source ? compare_source_profiles(before_, after_) : compare_counts(console);
+        is_source ? compare_source_profiles(before_, after_, console) : compare_counts(console);
     comparison.movers.resize(std::min<size_t>(comparison.movers.size(), top_));
     console.print(json_ ? as_json(comparison) : as_text(comparison));
     return 0;

@@ -113,7 +113,7 @@ class Show : public Command {
   int run(Console& console) override {
     if (source::is_source_profile(input_)) {
       reader_.refuse_options_for(input_);
-      console.print(show_source_profile(input_, json_));
+      console.print(show_source_profile(input_, json_, console));
       return 0;
     }
     profile::Profile profile = reader_.read(input_, console);

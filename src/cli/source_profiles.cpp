@@ -101,14 +101,19 @@ profile::Shares shares_of(const ProfileFile& file) {
 
 }  // namespace
 
-std::string show_source_profile(const std::string& path, bool wants_json) {
-  const ProfileFile file = source::read_profile_file(path);
+ProfileFile with_warnings(ProfileFile file, Console& console) {
+  for (const std::string& line : file.warnings) console.warn(line);
+  return file;
+}
+
+std::string show_source_profile(const std::string& path, bool wants_json, Console& console) {
+  const ProfileFile file = with_warnings(source::read_profile_file(path), console);
   return wants_json ? as_json(file) : as_text(file);
 }
 
 void merge_source_profiles(std::span<const std::string> paths, std::span<const double> weights,
                            const std::string& output, Console& console) {
-  const ProfileFile sum = source::merge(paths, weights);
+  const ProfileFile sum = with_warnings(source::merge(paths, weights), console);
   if (source::summarize(sum.profile).sum == 0) {
     support::fail("{}: there are no counts to merge; export it again", paths[0]);
   }
@@ -116,10 +121,11 @@ void merge_source_profiles(std::span<const std::string> paths, std::span<const d
   console.note(headline(sum));
 }
 
-profile::Comparison compare_source_profiles(const std::string& before, const std::string& after) {
+profile::Comparison compare_source_profiles(const std::string& before, const std::string& after,
+                                            Console& console) {
   const std::string paths[] = {before, after};
-  const ProfileFile a = source::read_profile_file(before, paths);
-  const ProfileFile b = source::read_profile_file(after, paths);
+  const ProfileFile a = with_warnings(source::read_profile_file(before, paths), console);
+  const ProfileFile b = with_warnings(source::read_profile_file(after, paths), console);
   source::require_comparable(a, b);
   return profile::compare(shares_of(a), shares_of(b));
 }

@@ -13,7 +13,7 @@ constexpr double kLeastGain = 1e-8;
 struct Bond {
   uint32_t a = 0;
   uint32_t b = 0;
-  std::vector<uint32_t> arcs;  // empty once the bond is gone
+  Indexes arcs;  // empty once the bond is gone
   uint32_t version = 0;
   Joining best;
 
@@ -31,7 +31,7 @@ struct Candidate {
   }
 };
 
-void append(std::vector<uint32_t>& to, std::span<const uint32_t> more) {
+void append(Indexes& to, std::span<const uint32_t> more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
@@ -43,6 +43,7 @@ class Search {
         bonds_of_(nodes.size()),
         bond_to_(nodes.size(), kNoBond) {
     state_.chains.reserve(nodes.size());
+    state_.places.reserve(nodes.size());
     for (uint32_t node = 0; node < nodes.size(); ++node) {
       state_.chains.push_back({{node}, {}, nodes[node].size, nodes[node].heat});
       state_.places.push_back({node});
@@ -78,6 +79,7 @@ class Search {
       if (low != high) pairs.emplace_back(low, high, arc);
     }
     std::ranges::sort(pairs);
+    bonds_.reserve(pairs.size());
     for (const auto& [a, b, arc] : pairs) {
       if (bonds_.empty() || bonds_.back().a != a || bonds_.back().b != b) {
         bonds_of_[a].push_back(bonds_.size());
@@ -116,8 +118,9 @@ class Search {
   }
 
   void join_bonds(uint32_t host, uint32_t guest) {
-    std::vector<uint32_t>& kept = bonds_of_[host];
-    std::erase_if(kept, [&](uint32_t bond) { return bonds_[bond].arcs.empty(); });
+    Indexes& kept = bonds_of_[host];
+    const auto is_gone = [&](uint32_t bond) { return bonds_[bond].arcs.empty(); };
+    kept.erase(std::remove_if(kept.begin(), kept.end(), is_gone), kept.end());
     for (const uint32_t bond : kept) bond_to_[bonds_[bond].other(host)] = bond;
     for (const uint32_t index : bonds_of_[guest]) {
       Bond& bond = bonds_[index];
@@ -140,7 +143,7 @@ class Search {
   const Scorer& scorer_;
   Chains state_;
   std::vector<Bond> bonds_;
-  std::vector<std::vector<uint32_t>> bonds_of_;
+  std::vector<Indexes> bonds_of_;
   std::vector<uint32_t> bond_to_;  // scratch, by chain
   std::priority_queue<Candidate> candidates_;
 };

@@ -4,6 +4,8 @@
 // as a chain of its own, and keep joining the two chains whose joining gains most. They differ in
 // how a joining is scored, which a Scorer supplies.
 
+#include <absl/container/inlined_vector.h>
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -23,9 +25,12 @@ struct LayoutArc {
   float fall_through_value = 0;
 };
 
+// Most lists stay this short, and allocating them would take longer than the search.
+using Indexes = absl::InlinedVector<uint32_t, 4>;
+
 struct Chain {
-  std::vector<uint32_t> nodes;
-  std::vector<uint32_t> inner_arcs;
+  Indexes nodes;
+  Indexes inner_arcs;
   uint64_t size = 0;
   double heat = 0;
 

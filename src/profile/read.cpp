@@ -12,6 +12,7 @@
 #include "runtime/layout.h"
 #include "support/error.h"
 #include "support/inputs.h"
+#include "support/text.h"
 
 namespace temper::profile {
 namespace {
@@ -108,7 +109,7 @@ Profile read_text(perf::ByteStream& bytes, Kind kind, const ReadContext& context
           ? read_preaggregated(text, bytes.name(), binary)
           : read_fdata(text, bytes.name(),
                        binary == nullptr ? nullptr : &context.binaries.program_of(*binary));
-  warn_if_cut(text, bytes.name(), context.warnings);
+  support::warn_if_cut(text, bytes.name(), context.warnings);
   Profile profile{.events = {{read.event, read.left_out}}};
   if (binary == nullptr) {
     context.warnings.push_back(

@@ -10,6 +10,7 @@
 #include "source/llvm/format.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
+#include "support/text.h"
 
 namespace temper::source {
 namespace {
@@ -121,8 +122,10 @@ ProfileFile read_profile_file(const std::string& path, std::span<const std::stri
                                                     : llvm::read_text(support::as_text(data), path);
   profile.owners.push_back(file);
   sum_by_name(profile, path);
+  std::vector<std::string> warnings;
+  if (*format == Format::LlvmText) support::warn_if_cut(support::as_text(data), path, warnings);
   file->release(data);  // only the names are read again
-  return {path, *format, std::move(profile)};
+  return {path, *format, std::move(profile), std::move(warnings)};
 }
 
 std::string write_profile(const Profile& profile, Format format) {
@@ -161,6 +164,7 @@ ProfileFile merge(std::span<const std::string> paths, std::span<const double> we
   for (size_t index = 1; index < paths.size(); ++index) {
     ProfileFile file = read(index);
     require_comparable(first, file);
+    std::ranges::move(file.warnings, std::back_inserter(sum.warnings));
     Profile& part = file.profile;
     add_functions(whole, std::move(part.functions), file.path);
     std::ranges::move(part.owners, std::back_inserter(whole.owners));

@@ -19,6 +19,7 @@ struct ProfileFile {
   std::string path;
   Format format = Format::LlvmText;
   Profile profile;  // with one entry for each name
+  std::vector<std::string> warnings;
 };
 
 // Tells by the content. False for anything that is not a readable regular file.

@@ -35,6 +35,16 @@ std::string demangle(std::string_view symbol) {
   return demangled ? demangled.get() : name;
 }
 
+void warn_if_cut(std::string_view text, std::string_view source,
+                 std::vector<std::string>& warnings) {
+  const size_t last = text.find_last_not_of(" \t");
+  if (last == std::string_view::npos || text[last] == '\n' || text[last] == '\r') return;
+  warnings.push_back(fmt::format(
+      "{}: its last line has no end, so the file may be cut off and that count wrong; copy it "
+      "again, or end the line",
+      source));
+}
+
 std::string to_hex(Bytes bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 std::string with_commas(uint64_t number) {

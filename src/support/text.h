@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/bytes.h"
 
@@ -13,6 +14,10 @@ std::string printable(std::string_view text);
 
 // The C++ or Rust name behind a symbol; the symbol itself if it is not mangled.
 std::string demangle(std::string_view symbol);
+
+// Text profiles have no end mark, so a count that lost digits looks like any other.
+void warn_if_cut(std::string_view text, std::string_view source,
+                 std::vector<std::string>& warnings);
 
 std::string to_hex(Bytes bytes);
 

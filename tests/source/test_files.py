@@ -98,7 +98,7 @@ def test_reads_what_llvm_profdata_writes(text, form, tmp_path):
 
 def test_text_as_editors_save_it(text, tmp_path):
     untidy = "\ufeff# a comment\r\n\r\n" + TEXT.replace("\n", " \r\n\r\n").replace(": ", ":  ")
-    (tmp_path / "untidy").write_bytes(untidy.encode())
+    (tmp_path / "untidy").write_bytes(untidy.rstrip().encode())
     assert read_profile(tmp_path / "untidy") == read_profile(text)
 
 
@@ -150,9 +150,10 @@ def test_a_cut_file_is_refused(by_gcc, format, tmp_path):
         assert "cut off" in temper_error("show", tmp_path / "cut")
 
 
-def test_text_that_is_cut_in_a_line_is_refused(text):
-    text.write_text(TEXT[:-2])
-    assert "cut off" in temper_error("show", text)
+def test_text_that_may_be_cut_gets_a_warning(text):
+    assert "cut off" not in temper("show", text).stderr
+    text.write_text(TEXT.rstrip())
+    assert "may be cut off" in temper("show", text).stderr
 
 
 @pytest.mark.parametrize("format, weight", [("gcc", 2**40), ("llvm", 2**64 - 1)])

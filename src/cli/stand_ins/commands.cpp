@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/profile_reader.h"
+#include "cli/source_profiles.h"
 #include "profile/bolt/fdata_sum.h"
 #include "source/files.h"
 #include "source/summary.h"
@@ -57,8 +58,9 @@ class SourceMerger : public Merger {
   }
 
  private:
-  std::string sum(const std::vector<std::string>& paths, Console& /*console*/) const override {
-    source::ProfileFile sum = source::merge(paths, std::vector(paths.size(), 1.0));
+  std::string sum(const std::vector<std::string>& paths, Console& console) const override {
+    source::ProfileFile sum =
+        with_warnings(source::merge(paths, std::vector(paths.size(), 1.0)), console);
     if (source::summarize(sum.profile).sum == 0) return {};
     // As in the real tool, the flag means nothing for GCC's profiles.
     if (!format_.empty() && !source::is_for_gcc(sum.format)) {
@@ -75,7 +77,7 @@ class SourceDump : public Command {
   void declare(Arguments& arguments) override { arguments.add("FILE", &input_, ""); }
 
   int run(Console& console) override {
-    source::ProfileFile file = source::read_profile_file(input_);
+    source::ProfileFile file = with_warnings(source::read_profile_file(input_), console);
     std::ranges::stable_sort(file.profile.functions, std::greater(),
                              [](const source::Function& function) { return function.body.total; });
     for (const source::Function& function : file.profile.functions) {

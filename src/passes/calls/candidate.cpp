@@ -10,6 +10,7 @@ namespace {
 
 // The jump to a function's copy may cover this much of the original, with an endbr64 before it.
 constexpr uint64_t kPatchReach = 9;
+constexpr uint64_t kEntriesForEachExit = 100;
 
 // The rules of an inlined function join its host's unwind entry, so both must be of the usual form.
 bool has_plain_rules(const unwind::Fde& fde, support::AddressRange code) {
@@ -30,6 +31,16 @@ bool tables_stay_in(const cfg::Graph& graph, support::AddressRange code) {
   return std::ranges::all_of(graph.edges, [&](const cfg::Edge& edge) {
     return edge.kind != cfg::EdgeKind::Table || code.contains(graph.blocks[edge.to].address);
   });
+}
+
+// A return from the original body matches no call, and so is mispredicted.
+bool often_leaves(const profile::CountedFunction& function, const BlockSet& kept) {
+  uint64_t exits = 0;
+  for (const cfg::EdgeId id : function.graph.edges.ids()) {
+    const cfg::Edge& edge = function.graph.edges[id];
+    if (kept[edge.from] && !kept[edge.to]) exits += function.edge_counts[id];
+  }
+  return exits > function.entry_count / kEntriesForEachExit;
 }
 
 bool original_is_intact(const cfg::Graph& graph, support::AddressRange patch) {
@@ -69,7 +80,8 @@ Candidate examine_for_inlining(const cfg::Program& program,
   candidate.uses_original |= !graph.tables.empty();
   const bool may_be_guest =
       candidate.size <= largest_size && (may_leave || !candidate.uses_original) &&
-      tables_stay_in(graph, code) && (fde->lsda == 0 || only_cleans_up(program.binary(), *fde)) &&
+      !often_leaves(function, candidate.kept) && tables_stay_in(graph, code) &&
+      (fde->lsda == 0 || only_cleans_up(program.binary(), *fde)) &&
       returns_to_its_caller(program, function, candidate.kept);
   return may_be_guest ? candidate : host_only;
 }

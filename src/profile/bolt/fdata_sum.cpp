@@ -9,6 +9,7 @@
 #include "perf/byte_stream.h"
 #include "profile/bolt/text.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace temper::profile {
 namespace {
@@ -42,7 +43,7 @@ class FdataSum {
   void add_file(const std::string& path, std::vector<std::string>& warnings) {
     const std::vector<uint8_t> bytes = perf::ByteStream(path).read_rest();
     Lines lines(support::as_text(bytes), path);
-    warn_if_cut(support::as_text(bytes), path, warnings);
+    support::warn_if_cut(support::as_text(bytes), path, warnings);
     Heading heading;
     bool has_line = lines.next();
     while (has_line && read_heading(lines.fields(), heading)) has_line = lines.next();

@@ -8,16 +8,6 @@
 
 namespace temper::profile {
 
-void warn_if_cut(std::string_view text, std::string_view source,
-                 std::vector<std::string>& warnings) {
-  const size_t last = text.find_last_not_of(" \t");
-  if (last == std::string_view::npos || text[last] == '\n' || text[last] == '\r') return;
-  warnings.push_back(fmt::format(
-      "{}: its last line has no end, so the file may be cut off and that count wrong; copy it "
-      "again, or end the line",
-      source));
-}
-
 Lines::Lines(std::string_view text, std::string_view source) : rest_(text), source_(source) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (rest_.starts_with(kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());

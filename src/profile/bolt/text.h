@@ -30,10 +30,6 @@ TextCounts read_fdata(std::string_view text, const std::string& source,
 TextCounts read_preaggregated(std::string_view text, const std::string& source,
                               const elf::Binary* binary);
 
-// Neither format has an end mark, so a count that lost digits looks like any other.
-void warn_if_cut(std::string_view text, std::string_view source,
-                 std::vector<std::string>& warnings);
-
 // The lines of a text, as fields. Skips a byte-order mark, blank lines and # comments.
 class Lines {
  public:

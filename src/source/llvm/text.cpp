@@ -236,12 +236,6 @@ bool is_text_profile(std::string_view text) {
 }
 
 Profile read_text(std::string_view text, std::string_view path) {
-  if (!text.empty() && !text.ends_with('\n')) {
-    support::fail(
-        "{}: cut off in the middle of a line; copy or export it again, or if it is whole, end it "
-        "with a newline",
-        path);
-  }
   return TextReader(text, path).read();
 }
 
