@@ -8,6 +8,8 @@ from harness import LLVM, ROOT, build, run, temper
 PROGRAMS = ROOT / "tests/debugging/programs"
 C_SOURCES = (PROGRAMS / "calls.c", PROGRAMS / "scale.c")
 CXX_SOURCES = (PROGRAMS / "shapes.cpp",)
+# A call from original code stops at the entry patch, a jump that may follow an endbr64, too.
+PAST_THE_PATCH = "if *(unsigned char*)($pc + 4 * (*(unsigned*)$pc == 0xfa1e0ff3)) != 0xe9"
 
 
 def compile_sample(output, flags, sources=C_SOURCES):
@@ -52,7 +54,7 @@ def on_each_stop(location, *commands):
 def backtraces(binary, arguments="none"):
     """The frames at each call of leaf()."""
     settings = [f"set print frame-arguments {arguments}", "set print entry-values no"]
-    text = gdb(binary, *settings, on_each_stop("leaf", "backtrace"), "run")
+    text = gdb(binary, *settings, on_each_stop(f"leaf {PAST_THE_PATCH}", "backtrace"), "run")
     assert "exited normally" in text, text
     return frames_in(text)
 

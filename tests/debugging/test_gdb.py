@@ -6,6 +6,7 @@ import pytest
 from debuggers import (
     C_SOURCES,
     CXX_SOURCES,
+    PAST_THE_PATCH,
     PROGRAMS,
     backtraces,
     compile_sample,
@@ -22,9 +23,9 @@ def marked_line(mark):
     return next(f"calls.c:{n}" for n, line in enumerate(lines, 1) if f"break: {mark}" in line)
 
 
-def count_stops(binary, locations):
+def count_stops(binary, locations, condition=""):
     """Also checks that the program's result is unharmed."""
-    breaks = [on_each_stop(each, f"echo at {each}\\n") for each in locations]
+    breaks = [on_each_stop(f"{each} {condition}", f"echo at {each}\\n") for each in locations]
     text = gdb(binary, *breaks, "run")
     assert run(binary).stdout in text and "exited normally" in text, text
     return {each: text.count(f"at {each}\n") for each in locations}
@@ -65,9 +66,7 @@ def test_breakpoints_with_symbols_alone(tmp_path, flags):
     original = compile_sample(tmp_path / "app", flags)
     places = ["main", "looping", "opening", "leaf"]
     expected = count_stops(original, places)
-    stops = count_stops(shuffle(original), places)
-    # A call from outside the copies stops at the patch too.
-    assert all(0 <= stops[place] - expected[place] <= 1 for place in places), stops
+    assert count_stops(shuffle(original), places, PAST_THE_PATCH) == expected
 
 
 @pytest.mark.parametrize("flags", ["-g", "-g -O0", "-gdwarf-2", "-gdwarf-4", "clang -g"])

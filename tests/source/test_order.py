@@ -22,6 +22,8 @@ def test_hot_functions_come_together_in_order(linker, tmp_path):
     assert set(HOT) <= set(wanted) and "never" not in wanted
 
     sources = [SOURCES / "branches.c", SOURCES / "marks.c"]
+    # A trace may catch the C library's start-up code, which has no sections of its own.
+    wanted = [name for name in wanted if any(f"{name}(" in each.read_text() for each in sources)]
     flags.append(f"{OPTIONS[linker]}{order}")
     ordered = build(tmp_path / "ordered", *sources, *flags, compiler=compiler.driver)
 
