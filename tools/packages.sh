@@ -4,7 +4,8 @@
 build_packages=(
   g++ cmake ninja-build pkg-config ccache
   libabsl-dev libcapstone-dev libcli11-dev libdw-dev libelf-dev libfmt-dev libprotozero-dev
-  libdeflate-dev libmd-dev libtbb-dev libzstd-dev libzydis-dev nlohmann-json3-dev zlib1g-dev
+  libdeflate-dev libmd-dev libmimalloc-dev libtbb-dev libzstd-dev libzydis-dev nlohmann-json3-dev
+  zlib1g-dev
 )
 packaging_packages=(dpkg-dev file)
 demo_packages=(python3 googletest)

@@ -6,6 +6,10 @@ set_source_files_properties(main.cpp generate/manual_page.cpp PROPERTIES COMPILE
 
 add_executable(temper)
 target_link_libraries(temper PRIVATE temper_cli)
+if(NOT TEMPER_SANITIZE AND NOT TEMPER_FUZZ)
+  # With glibc's allocator, a rewrite takes a tenth more time and a quarter more memory.
+  target_link_libraries(temper PRIVATE mimalloc)
+endif()
 set_target_properties(temper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Under these names, temper takes the flags of the tool that it replaces: see stand_ins/table.cpp.

@@ -13,8 +13,8 @@ constexpr double kLeastGain = 1e-8;
 struct Bond {
   uint32_t a = 0;
   uint32_t b = 0;
-  Indexes arcs;  // empty once the bond is gone
-  uint32_t version = 0;
+  Indexes arcs;       // empty once the bond is gone
+  double queued = 0;  // the gain of its candidate, which is never less than best.gain
   Joining best;
 
   uint32_t other(uint32_t chain) const { return chain == a ? b : a; }
@@ -23,7 +23,6 @@ struct Bond {
 struct Candidate {
   double gain;
   uint32_t bond;
-  uint32_t version;
 
   // Ties go to the earlier bond, which keeps the input order where counts say nothing.
   bool operator<(const Candidate& rhs) const {
@@ -57,7 +56,12 @@ class Search {
       const Candidate top = candidates_.top();
       candidates_.pop();
       Bond& bond = bonds_[top.bond];
-      if (bond.version != top.version || bond.arcs.empty()) continue;
+      if (bond.queued != top.gain || bond.arcs.empty()) continue;
+      if (bond.best.gain < top.gain) {
+        bond.queued = 0;
+        enqueue(top.bond);
+        continue;
+      }
       const Joining joining = bond.best;
       append(state_.chains[joining.host].inner_arcs, bond.arcs);
       bond.arcs.clear();
@@ -93,8 +97,15 @@ class Search {
   void evaluate(uint32_t index) {
     Bond& bond = bonds_[index];
     bond.best = scorer_.best_joining(state_, bond.a, bond.b, bond.arcs);
-    ++bond.version;
-    if (bond.best.gain > kLeastGain) candidates_.push({bond.best.gain, index, bond.version});
+    enqueue(index);
+  }
+
+  // Gains mostly fall as chains grow, and a fall can wait until the candidate comes to the top.
+  void enqueue(uint32_t index) {
+    Bond& bond = bonds_[index];
+    if (bond.best.gain <= std::max(kLeastGain, bond.queued)) return;
+    bond.queued = bond.best.gain;
+    candidates_.push({bond.queued, index});
   }
 
   void join_nodes(const Joining& joining) {

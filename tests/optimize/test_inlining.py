@@ -59,6 +59,16 @@ def test_passes_are_switched_by_name(tmp_path):
             assert CALLS.output(optimize(CALLS, original, switch, name)) == CALLS.output(original)
 
 
+def test_inlined_switches_are_predicted_as_switches(tmp_path):
+    original = CALLS.build(tmp_path / "app", "-O0")
+    fast = optimize(CALLS, original)
+    assert "by_case" not in hot_calls(fast)
+    profile = original.with_suffix(".counting.counts")
+    text = temper("optimize", original, "-p", profile, "-o", fast, "--stats").stdout
+    before, after = re.findall(r"(\d+) : taken jump table branches", text)
+    assert before == after != "0"
+
+
 def test_nothing_is_inlined_where_a_shadow_stack_may_be_used(tmp_path):
     original = CALLS.build(tmp_path / "app", "-fcf-protection -Wl,-z,shstk")
     assert "on_stack" in hot_calls(optimize(CALLS, original))

@@ -12,9 +12,8 @@ using report::Counter;
 // Counts a function with the jumps that the emitter would give it.
 class LayoutCounter {
  public:
-  LayoutCounter(const passes::Function& function,
-                const absl::flat_hash_map<uint64_t, uint64_t>& tail_calls)
-      : function_(function), tail_calls_(tail_calls), plan_(rewrite::plan_jumps(function)) {}
+  LayoutCounter(const passes::Function& function, const IndirectJumps& jumps)
+      : function_(function), jumps_(jumps), plan_(rewrite::plan_jumps(function)) {}
 
   report::Counters count() && {
     for (const passes::Part& part : function_.parts) {
@@ -34,13 +33,14 @@ class LayoutCounter {
       report::count_instruction(function_.program, instruction, function_.bytes_of(op), block.count,
                                 counters_);
       if (instruction.flow != isa::Flow::IndirectJump) continue;
-      const auto leaving = tail_calls_.find(instruction.address);
-      const auto original = function_.graph.block_containing(instruction.address);
-      if (original && function_.graph.table_of(*original) != nullptr) {
+      const auto leaving = jumps_.tail_calls.find(instruction.address);
+      if (jumps_.through_tables.contains(instruction.address)) {
         counters_.add(Counter::JumpTableBranches, block.count);
+      } else if (op.new_code != passes::Op::kOriginalBytes) {
+        counters_.add_indirect_jump(block.count, block.count);  // in place of a jump to a PLT stub
       } else {
         counters_.add_indirect_jump(block.count,
-                                    leaving == tail_calls_.end() ? 0 : leaving->second);
+                                    leaving == jumps_.tail_calls.end() ? 0 : leaving->second);
       }
     }
   }
@@ -73,7 +73,7 @@ class LayoutCounter {
   }
 
   const passes::Function& function_;
-  const absl::flat_hash_map<uint64_t, uint64_t>& tail_calls_;
+  const IndirectJumps& jumps_;
   rewrite::Plan plan_;
   report::Counters counters_;
 };
@@ -90,8 +90,12 @@ PredictedStats::PredictedStats(const cfg::Program& program,
     for (const profile::CallCount& call : function.calls) {
       const isa::Instruction* site = function.graph.instruction_at(call.site);
       if (site != nullptr && site->flow == isa::Flow::IndirectJump) {
-        tail_calls_[call.site] += call.count;
+        jumps_.tail_calls[call.site] += call.count;
       }
+    }
+    for (const BlockId id : function.graph.blocks.ids()) {
+      if (function.graph.table_of(id) == nullptr) continue;
+      jumps_.through_tables.insert(function.graph.last_instruction(id).address);
     }
   }
   for (const passes::Pass& pass : passes::optimization_passes()) {
@@ -105,7 +109,7 @@ void PredictedStats::observe(std::string_view pass, const passes::Function& func
   const auto step = std::ranges::find(steps_, pass, &Step::pass);
   const auto original = originals_.find(function.graph.function);
   if (step == steps_.end() || original == originals_.end()) return;
-  const report::Counters now = LayoutCounter(function, tail_calls_).count();
+  const report::Counters now = LayoutCounter(function, jumps_).count();
   const std::scoped_lock lock(mutex_);
   step->total += now;
   step->total -= original->second;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <mutex>
 #include <span>
@@ -11,6 +12,12 @@
 #include "report/stats/counters.h"
 
 namespace temper::cli {
+
+// By their addresses, which they keep when they are inlined.
+struct IndirectJumps {
+  absl::flat_hash_map<uint64_t, uint64_t> tail_calls;  // how often each left its function
+  absl::flat_hash_set<uint64_t> through_tables;
+};
 
 // Works out the counters of `temper stats` for the functions as the passes leave them.
 class PredictedStats : public passes::Observer {
@@ -31,8 +38,7 @@ class PredictedStats : public passes::Observer {
   const cfg::Program& program_;
   bool each_pass_;
   absl::flat_hash_map<cfg::FunctionId, report::Counters> originals_;
-  // By the address of an indirect jump, how often it left its function.
-  absl::flat_hash_map<uint64_t, uint64_t> tail_calls_;
+  IndirectJumps jumps_;
   report::Counters before_;
   std::vector<Step> steps_;
   std::mutex mutex_;

@@ -19,6 +19,20 @@ using support::Bytes;
 constexpr size_t kParts = kPartNames.size();
 constexpr size_t index(Part part) { return static_cast<size_t>(part); }
 
+std::vector<support::AddressRange> described_code(const UnitList& list) {
+  std::vector<support::AddressRange> ranges;
+  for (const std::unique_ptr<Unit>& unit : list.units) {
+    if (describes_code(*unit)) unit->read_ranges(unit->root(), ranges);
+  }
+  std::ranges::sort(ranges, {}, &support::AddressRange::begin);
+  std::vector<support::AddressRange> joined;
+  for (const support::AddressRange range : ranges) {
+    if (joined.empty() || joined.back().end < range.begin) joined.push_back(range);
+    joined.back().end = std::max(joined.back().end, range.end);
+  }
+  return joined;
+}
+
 class Updater {
  public:
   Updater(const elf::Binary& binary, const elf::Binary& holder)
@@ -32,9 +46,10 @@ class Updater {
     });
   }
 
-  std::vector<SectionContents> run(const Moves& moves) {
+  std::vector<SectionContents> run(MovesOf moves_of) {
     UnitList list;
     list.read(file_, file_.sections());
+    const Moves moves = moves_of(described_code(list));
     SplitUnits split(binary_.path());
     const UpdateInput input{moves, lowest_code_address(holder_), old_[index(Part::Loc)],
                             old_[index(Part::Loclists)], may_refer_to_old_units()};
@@ -131,8 +146,8 @@ class Updater {
 }  // namespace
 
 std::vector<SectionContents> describe_copies(const elf::Binary& binary, const elf::Binary& holder,
-                                             const Moves& moves) {
-  return Updater(binary, holder).run(moves);
+                                             MovesOf moves_of) {
+  return Updater(binary, holder).run(moves_of);
 }
 
 }  // namespace temper::dwarf

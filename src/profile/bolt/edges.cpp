@@ -23,7 +23,8 @@ class Converter {
  public:
   Converter(const cfg::Program& program, const std::vector<BranchCount>& edges)
       : program_(program), edges_(edges), falls_through_(edges.size()) {
-    for (const BranchCount& edge : edges) arrivals_[edge.to] += edge.count;
+    for (const BranchCount& edge : edges) arrivals_.push_back({edge.to, edge.count});
+    std::ranges::stable_sort(arrivals_, {}, &Arrival::address);
   }
 
   BinaryCounts run(const BinaryCounts& counts) {
@@ -52,18 +53,28 @@ class Converter {
   }
 
  private:
+  struct Arrival {
+    uint64_t address = 0;
+    uint64_t count = 0;
+  };
+
   void convert(const cfg::Graph& graph, BinaryCounts& traces,
                std::vector<size_t>& fall_throughs) const {
     RangeBuilder ranges(traces.ranges);
     uint64_t fallen_in = 0;
     const std::vector<bool> is_implied = find_implied_edges(graph);
+    const auto [lowest, highest] =
+        std::ranges::minmax_element(graph.blocks, {}, &cfg::Block::address);
+    const support::AddressRange extent{lowest->address, highest->range().end};
+    const auto near = within(edges_, &BranchCount::from, extent);
+    const auto arrivals = within(arrivals_, &Arrival::address, extent);
     for (const BlockId id : graph.blocks.ids()) {
       const cfg::Block& block = graph.blocks[id];
       const isa::Instruction& last = graph.last_instruction(id);
       std::optional<uint64_t> fallen;
       uint64_t jumped = 0;
       uint64_t called = 0;
-      for (const BranchCount& edge : within(edges_, &BranchCount::from, block.range())) {
+      for (const BranchCount& edge : within(near, &BranchCount::from, block.range())) {
         if (falls_through(graph, id, edge)) {
           fall_throughs.push_back(&edge - edges_.data());
           if (edge.to == block.range().end) fallen = fallen.value_or(0) + edge.count;
@@ -78,12 +89,14 @@ class Converter {
             !is_implied[support::index_of(edge)])
           continue;
         const auto jump =
-            within(edges_, &BranchCount::from, graph.blocks[graph.edges[edge].to].range());
+            within(near, &BranchCount::from, graph.blocks[graph.edges[edge].to].range());
         if (!jump.empty()) fallen = jump.front().count;
       }
-      const auto arrived = arrivals_.find(block.address);
-      const uint64_t count = std::max({arrived == arrivals_.end() ? 0 : arrived->second, fallen_in,
-                                       fallen.value_or(0) + jumped, called});
+      uint64_t arrived = 0;
+      for (const Arrival& each :
+           within(arrivals, &Arrival::address, {block.address, block.address + 1}))
+        arrived += each.count;
+      const uint64_t count = std::max({arrived, fallen_in, fallen.value_or(0) + jumped, called});
 
       if (last.flow == isa::Flow::Return && count > jumped) {
         traces.branches.push_back({last.address, kOutside, count - jumped});
@@ -95,7 +108,7 @@ class Converter {
 
   const cfg::Program& program_;
   const std::vector<BranchCount>& edges_;
-  absl::flat_hash_map<uint64_t, uint64_t> arrivals_;
+  std::vector<Arrival> arrivals_;
   std::vector<bool> falls_through_;
 };
 

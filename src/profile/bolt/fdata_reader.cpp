@@ -83,19 +83,21 @@ class Parser {
     const std::vector<std::string_view>& fields = lines_.fields();
     const uint64_t offset = lines_.hex(fields[field + 2]);
     if (lines_.decimal(fields[field]) == 0 || program_ == nullptr) return kOutside;
-    name_.clear();
-    for (size_t at = 0; at < fields[field + 1].size(); ++at) {
-      if (fields[field + 1][at] == '\\' && at + 1 < fields[field + 1].size()) ++at;
-      name_ += fields[field + 1][at];
-    }
-    const auto found = functions_.find(name_);
-    if (found != functions_.end() && offset < (*program_)[found->second].size) {
-      return (*program_)[found->second].address + offset;
-    }
+    look_up(fields[field + 1]);
+    if (function_ != nullptr && offset < function_->size) return function_->address + offset;
     // BOLT has names of its own for the linker's stubs.
     if (name_.starts_with("__BOLT_PSEUDO_") || name_.ends_with("@PLT")) return kOutside;
     if (first_unknown_.empty()) first_unknown_ = fmt::format("{}+0x{:x}", name_, offset);
     return kUnknown;
+  }
+
+  // Most lines name one function twice, and the one that the line before did.
+  void look_up(std::string_view escaped) {
+    if (std::exchange(escaped_name_, escaped) == escaped) return;
+    name_ = escaped;
+    for (size_t at = 0; (at = name_.find('\\', at)) < name_.size() - 1; ++at) name_.erase(at, 1);
+    const auto found = functions_.find(name_);
+    function_ = found == functions_.end() ? nullptr : &(*program_)[found->second];
   }
 
   Lines lines_;
@@ -104,7 +106,9 @@ class Parser {
   TextCounts result_{std::string(kUnnamedEvent)};
   bool has_branches_ = true;
   uint64_t total_ = 0;
+  std::string_view escaped_name_;
   std::string name_;
+  const cfg::Function* function_ = nullptr;
   std::string first_unknown_;
 };
 

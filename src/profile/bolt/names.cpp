@@ -33,8 +33,9 @@ std::string BoltNames::name(cfg::FunctionId id) const {
 absl::flat_hash_map<std::string, cfg::FunctionId> BoltNames::index() const {
   absl::flat_hash_map<std::string, cfg::FunctionId> index;
   absl::flat_hash_map<std::string, uint32_t> seen;
+  index.reserve(program_.functions().size());
   for (const cfg::FunctionId id : program_.functions().ids()) {
-    index.try_emplace(name(id), id);
+    if (program_.symbols(id).empty()) index.try_emplace(name(id), id);
     for (const elf::Symbol& symbol : program_.symbols(id)) {
       index.try_emplace(name(symbol), id);
       if (symbol.binding != STB_LOCAL || symbol.file.empty()) continue;

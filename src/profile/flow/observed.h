@@ -12,8 +12,8 @@ namespace temper::profile {
 
 // The entries of a sorted list whose `address` lies in `range`.
 template <class Entry>
-std::span<const Entry> within(const std::vector<Entry>& list, uint64_t Entry::* address,
-                              support::AddressRange range) {
+std::span<const Entry> within(std::type_identity_t<std::span<const Entry>> list,
+                              uint64_t Entry::* address, support::AddressRange range) {
   const auto begin = std::ranges::lower_bound(list, range.begin, {}, address);
   return {begin, std::ranges::lower_bound(begin, list.end(), range.end, {}, address)};
 }

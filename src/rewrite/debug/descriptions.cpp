@@ -1,5 +1,7 @@
 #include "rewrite/debug/descriptions.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <map>
 
 #include "dwarf/update/update.h"
@@ -55,31 +57,43 @@ Descriptions::Descriptions(const elf::Binary& binary, const Additions& additions
       additions_(additions),
       origins_{binary.build_id(), list_runs(all_pieces(additions))} {}
 
-const dwarf::Moves& Descriptions::moves() {
-  if (moves_) return *moves_;
+// Often only a few of a binary's objects were built with debug information.
+dwarf::Moves Descriptions::moves_within(std::span<const support::AddressRange> code) const {
+  const auto is_within = [&](uint64_t address, uint64_t size) {
+    const auto next = std::ranges::upper_bound(code, address, {}, &support::AddressRange::end);
+    return next != code.end() && next->begin < address + size;
+  };
+  absl::flat_hash_set<uint64_t> functions;
+  for (const CopiedCode& piece : additions_.copies) {
+    const int32_t distance = piece.origins.empty() ? 0 : piece.origins.front().distance;
+    if (is_within(piece.function + distance, piece.code.size())) functions.insert(piece.function);
+  }
+  Pieces all = all_pieces(additions_);
+  std::erase_if(all, [&](const CopiedCode* piece) { return !functions.contains(piece->function); });
   std::vector<support::AddressRange> jumps;
   for (const Patch& patch : additions_.patches) {
     if (patch.bytes.size() != isa::x86::kJumpSize || patch.bytes[0] == isa::x86::kTrapByte)
       continue;
     jumps.push_back({patch.address, patch.address + patch.bytes.size()});
   }
-  moves_.emplace(dwarf::Moves{moves_of(all_pieces(additions_), std::move(jumps))});
+  dwarf::Moves moves{moves_of(all, std::move(jumps))};
 
   std::map<uint32_t, Pieces> by_call;
-  for (const CopiedCode& piece : additions_.copies) by_call[piece.inlined_call].push_back(&piece);
+  for (const CopiedCode* piece : all) by_call[piece->inlined_call].push_back(piece);
   for (const auto& [call, pieces] : by_call) {
     if (call != 0) {
-      moves_->of_inlined_calls[pieces.front()->function].push_back(moves_of(pieces));
+      moves.of_inlined_calls[pieces.front()->function].push_back(moves_of(pieces));
     } else if (by_call.size() > 1) {
-      moves_->of_own_copies = moves_of(pieces);
+      moves.of_own_copies = moves_of(pieces);
     }
   }
-  return *moves_;
+  return moves;
 }
 
 void Descriptions::add_to(const elf::Binary& file, SectionTable& sections) {
   if (elf::has_dwarf(file)) {
-    for (dwarf::SectionContents& contents : dwarf::describe_copies(binary_, file, moves())) {
+    const auto moves = [&](auto code) { return moves_within(code); };
+    for (dwarf::SectionContents& contents : dwarf::describe_copies(binary_, file, moves)) {
       sections.set_contents(std::move(contents));
     }
   }
@@ -87,7 +101,7 @@ void Descriptions::add_to(const elf::Binary& file, SectionTable& sections) {
     sections.set_contents(extend_debug_frame(file, frames, origins_.runs));
   }
   if (const elf::Section* probes = file.find_section(kProbeSection)) {
-    sections.set_contents(extend_probes(file, *probes, moves().all), SHT_NOTE);
+    sections.set_contents(extend_probes(file, *probes, moves_of(all_pieces(additions_))), SHT_NOTE);
   }
 }
 

@@ -17,13 +17,11 @@ class Descriptions {
   void add_to(const elf::Binary& file, SectionTable& sections);
 
  private:
-  // Made on first use, as a stripped binary has none.
-  const dwarf::Moves& moves();
+  dwarf::Moves moves_within(std::span<const support::AddressRange> code) const;
 
   const elf::Binary& binary_;
   const Additions& additions_;
   elf::OriginMap origins_;
-  std::optional<dwarf::Moves> moves_;
 };
 
 }  // namespace temper::rewrite
