@@ -150,9 +150,10 @@ def speedup(
 
 
 def report_costs(costs: Mapping[str, Sequence[Cost]]) -> None:
-    """Of the same job done by "BOLT" and by "temper"."""
+    """Of the same job done by "BOLT" and by the others."""
     for name, cost in costs.items():
         print(f"  {name}: {median(cost):.2f} CPU s, {median(cost, memory):.0f} MiB")
-    for label, metric in (("CPU time", cpu), ("memory", memory)):
-        ratio = speedup(costs["BOLT"], costs["temper"], metric).median
-        print(f"  BOLT's {label} over temper's: {ratio:.1f}x", flush=True)
+    for name in (name for name in costs if name != "BOLT"):
+        for label, metric in (("CPU time", cpu), ("memory", memory)):
+            ratio = speedup(costs["BOLT"], costs[name], metric)
+            print(f"  BOLT's {label} over that of {name}: {ratio}", flush=True)

@@ -10,7 +10,11 @@ def main() -> None:
     outputs = {name: folder / name for name in ("BOLT", "BOLT-all", "temper-exact")}
     layout = bolt.optimize_command(cc1, counts, outputs["BOLT"], bolt.WITH_RELOCATIONS)
     ours = Job([TEMPER, "optimize", cc1, "-p", counts, "-o", outputs["temper-exact"]])
-    report_costs(interleave({"BOLT": Job(layout), "temper": ours}, rounds=1, warm_up=False))
+    stored = folder / "cc1.temper"
+    run(TEMPER, "merge", counts, "--binary", cc1, "-o", stored)
+    from_stored = Job([TEMPER, "optimize", cc1, "-p", stored, "-o", outputs["temper-exact"]])
+    tools = {"BOLT": Job(layout), "temper": ours, "temper, from .temper": from_stored}
+    report_costs(interleave(tools, rounds=3, warm_up=False))
     flags = [*bolt.WITH_RELOCATIONS, *bolt.INLINING, "-hugify"]
     run(*bolt.optimize_command(cc1, counts, outputs["BOLT-all"], flags))
 
@@ -19,7 +23,7 @@ def main() -> None:
     binaries = {"original": cc1, "A-A": stripped.binaries[0], **outputs}
     evict(*binaries.values())
     jobs = {name: Job(compilers.cc1_command(binary, "test")) for name, binary in binaries.items()}
-    costs = take_turns(jobs, rounds=3)
+    costs = take_turns(jobs, rounds=5)
     speedups = {name: speedup(costs["original"], costs[name]) for name in list(costs)[1:]}
     for name, ratio in speedups.items():
         print(f"  {name:13} {ratio}")

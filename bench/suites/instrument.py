@@ -14,7 +14,7 @@ def report_cost(cc1: Path, folder: Path) -> None:
         "BOLT": Job(bolt.instrument_command(folder / "BOLT")),
         "temper": Job([TEMPER, "instrument", cc1, "-o", folder / "temper"]),
     }
-    report_costs(interleave(jobs, rounds=1, warm_up=False))
+    report_costs(interleave(jobs, rounds=2, warm_up=False))
     for name in jobs:
         print(f"  {name}'s output: {(folder / name).stat().st_size >> 20} MiB")
 
@@ -28,7 +28,7 @@ def report_cc1(cc1: Path, folder: Path) -> None:
     evict(cc1, folder / "BOLT", folder / "temper")
     jobs = {name: Job(compilers.cc1_command(folder / name, "train")) for name in ("BOLT", "temper")}
     original = Job(compilers.cc1_command(cc1, "train"))
-    report_slowdowns("cc1", take_turns({"original": original, "A/A": original, **jobs}, rounds=2))
+    report_slowdowns("cc1", take_turns({"original": original, "A/A": original, **jobs}, rounds=5))
 
 
 def report_threads(folder: Path) -> None:

@@ -135,7 +135,7 @@ class FormCache {
   }
 
  private:
-  static constexpr unsigned kIndexBits = 13;
+  static constexpr unsigned kIndexBits = 15;
   struct Entry {
     uint64_t key = 0;
     Form form;

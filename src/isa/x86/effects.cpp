@@ -149,7 +149,7 @@ Effects decode_effects(const Instruction& instruction, support::Bytes code) {
 
 // The same short instructions recur all over a program, and a full decode is slow.
 Effects effects_of(const Instruction& instruction, support::Bytes code) {
-  constexpr unsigned kIndexBits = 11;
+  constexpr unsigned kIndexBits = 13;
 
   // A direct branch's effects do not depend on where it goes; those of other relative operands do.
   const bool is_direct = instruction.is_direct_jump() || instruction.flow == Flow::Call;
