@@ -42,6 +42,16 @@ std::vector<elf::CopiedRun> list_runs(Pieces pieces) {
   return runs;
 }
 
+std::vector<support::AddressRange> entry_jumps(const Additions& additions) {
+  std::vector<support::AddressRange> jumps;
+  for (const Patch& patch : additions.patches) {
+    if (patch.bytes.size() != isa::x86::kJumpSize || patch.bytes[0] == isa::x86::kTrapByte)
+      continue;
+    jumps.push_back({patch.address, patch.address + patch.bytes.size()});
+  }
+  return jumps;
+}
+
 dwarf::CodeMoves moves_of(const Pieces& pieces, std::vector<support::AddressRange> patches = {}) {
   absl::flat_hash_map<uint64_t, uint64_t> entries;
   for (const CopiedCode* piece : pieces) {
@@ -70,13 +80,7 @@ dwarf::Moves Descriptions::moves_within(std::span<const support::AddressRange> c
   }
   Pieces all = all_pieces(additions_);
   std::erase_if(all, [&](const CopiedCode* piece) { return !functions.contains(piece->function); });
-  std::vector<support::AddressRange> jumps;
-  for (const Patch& patch : additions_.patches) {
-    if (patch.bytes.size() != isa::x86::kJumpSize || patch.bytes[0] == isa::x86::kTrapByte)
-      continue;
-    jumps.push_back({patch.address, patch.address + patch.bytes.size()});
-  }
-  dwarf::Moves moves{moves_of(all, std::move(jumps))};
+  dwarf::Moves moves{moves_of(all, entry_jumps(additions_))};
 
   std::map<uint32_t, Pieces> by_call;
   for (const CopiedCode* piece : all) by_call[piece->inlined_call].push_back(piece);
@@ -101,7 +105,8 @@ void Descriptions::add_to(const elf::Binary& file, SectionTable& sections) {
     sections.set_contents(extend_debug_frame(file, frames, origins_.runs));
   }
   if (const elf::Section* probes = file.find_section(kProbeSection)) {
-    sections.set_contents(extend_probes(file, *probes, moves_of(all_pieces(additions_))), SHT_NOTE);
+    const dwarf::CodeMoves moves = moves_of(all_pieces(additions_), entry_jumps(additions_));
+    sections.set_contents(extend_probes(file, *probes, moves), SHT_NOTE);
   }
 }
 
