@@ -3,10 +3,13 @@
 import statistics
 import subprocess
 
-from bench.timing import Job, Ratio, evict, interleave, median, speedup, take_turns, wall
-from bench.tools import LLVM, Word, run
+from bench.timing import Job, Ratio, evict, interleave, measure, median, speedup, take_turns, wall
+from bench.tools import LLVM, TEMPER, Word, run
 from bench.workloads import bolt, programs
 from bench.workloads.programs import Workload
+
+LEAST_ROUNDS = 5
+SECONDS_FOR_EACH = 15
 
 
 def prepare_bolt(workload: Workload) -> None:
@@ -48,25 +51,30 @@ def prepare(workload: Workload, with_bolt: bool) -> list[str]:
     return [*variants, "temper"]
 
 
-def report_speedups(workload: Workload, variants: list[str], rounds: int) -> Ratio:
+def report_speedups(workload: Workload, variants: list[str]) -> Ratio:
     folders = {variant: workload.folder(variant) for variant in variants}
+    seconds = measure(workload.job(folders["original"], "test")).cpu
+    rounds = max(LEAST_ROUNDS, round(SECONDS_FOR_EACH / seconds)) | 1
     evict(*(folder / binary.name for folder in folders.values() for binary in workload.binaries))
     costs = take_turns({name: workload.job(each, "test") for name, each in folders.items()}, rounds)
     for variant in variants[1:]:
         print(f"  {workload.name:9} {variant:8} {speedup(costs['original'], costs[variant])}")
-    print(f"  {workload.name:9} original {median(costs['original']):.2f} s", flush=True)
+    print(f"  {workload.name:9} original {seconds:.2f} s, {rounds} rounds", flush=True)
     return speedup(costs["original"], costs["temper"])
 
 
-def report_short_run(workload: Workload, *arguments: str) -> None:
-    """The binaries that were optimised for long runs, on a run of a few milliseconds."""
-    jobs = {}
-    for variant in "original", "A-A", "temper":
-        job = workload.job(workload.folder(variant), "test")
-        jobs[variant] = Job([job.command[0], *arguments], job.env)
+def report_short_run(workload: Workload, training: list[str], arguments: list[str]) -> None:
+    """A run of a few milliseconds. "temper" was trained on a long run, and "short" on a short."""
+    [binary], jobs = workload.binaries, {}
+    source, output = (workload.folder(each) / binary.name for each in ("original", "short"))
+    settings = workload.job(source.parent, "train").env
+    run(TEMPER, "optimize", source, "-o", output, "--", source, *training, env=settings)
+    for variant in "original", "A-A", "temper", "short":
+        evict(workload.folder(variant) / binary.name)
+        jobs[variant] = Job([workload.folder(variant) / binary.name, *arguments], settings)
     costs = interleave(jobs, rounds=300)
     title = f"{workload.name}, {median(costs['original'], wall) * 1000:.0f} ms"
-    for variant in "A-A", "temper":
+    for variant in list(jobs)[1:]:
         print(f"  {title}: {variant:8} {speedup(costs['original'], costs[variant], wall)}")
 
 
@@ -75,7 +83,7 @@ def main() -> None:
     for make in *programs.COMPILERS, *programs.OTHERS:
         workload, is_compiler = make(), make in programs.COMPILERS
         variants = prepare(workload, with_bolt=is_compiler)
-        ratios.append(report_speedups(workload, variants, rounds=3 if is_compiler else 5).median)
+        ratios.append(report_speedups(workload, variants).median)
     print(f"  geometric mean: {statistics.geometric_mean(ratios):.3f}x")
-    report_short_run(programs.python(), "-S", "-c", "pass")
-    report_short_run(programs.perl(), "-e", "use strict; use warnings")
+    report_short_run(programs.python(), ["-S", "-c", "print(1)"], ["-S", "-c", "pass"])
+    report_short_run(programs.perl(), ["-e", "use Carp"], ["-e", "use strict; use warnings"])

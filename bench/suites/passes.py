@@ -17,7 +17,7 @@ def switches() -> dict[str, str]:
 
 def main() -> None:
     options = switches()
-    for workload, rounds in (programs.cc1(), 2), (programs.sqlite_driver(), 5):
+    for workload, rounds in (programs.cc1(), 4), (programs.sqlite_driver(), 21):
         folders = {name: workload.optimize(f"passes-{name}") for name in ("default", "A-A")}
         for name, option in options.items():
             folders[name] = workload.optimize(f"passes-{name}", option, name)
