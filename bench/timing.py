@@ -83,8 +83,8 @@ def interleave(jobs: Mapping[str, Job], rounds: int, warm_up: bool = True) -> di
     return costs
 
 
-def take_turns(jobs: Mapping[str, Job], rounds: int) -> dict[str, list[Cost]]:
-    """Like interleave(), but the jobs of a round share one core in turns of a tenth of a second.
+def take_turns(jobs: Mapping[str, Job], rounds: int, turn: float = 0.1) -> dict[str, list[Cost]]:
+    """Like interleave(), but the jobs of a round share one core in turns of `turn` seconds.
 
     A shared machine's speed drifts over seconds, so the drift hits every job alike, which cuts the
     noise severalfold. Each job must be a single process, and only its CPU time is meaningful.
@@ -105,7 +105,7 @@ def take_turns(jobs: Mapping[str, Job], rounds: int) -> dict[str, list[Cost]]:
                 )
             child = children[name]
             os.kill(child.pid, signal.SIGCONT)
-            time.sleep(0.1)
+            time.sleep(turn)
             os.kill(child.pid, signal.SIGSTOP)
             _, status, usage = os.wait4(child.pid, os.WUNTRACED)
             if os.WIFSTOPPED(status):

@@ -17,13 +17,14 @@ def switches() -> dict[str, str]:
 
 def main() -> None:
     options = switches()
-    for workload, rounds in (programs.cc1(), 4), (programs.sqlite_driver(), 21):
+    for workload, rounds in (programs.cc1(), 3), (programs.sqlite_driver(), 21):
         folders = {name: workload.optimize(f"passes-{name}") for name in ("default", "A-A")}
         for name, option in options.items():
             folders[name] = workload.optimize(f"passes-{name}", option, name)
         evict(*(folder / workload.binaries[0].name for folder in folders.values()))
         jobs = {name: workload.job(folder, "test") for name, folder in folders.items()}
-        costs = take_turns(jobs, rounds)
+        # With so many variants, long turns would let the machine drift between them.
+        costs = take_turns(jobs, rounds, turn=0.02)
         for name in list(costs)[1:]:
             without, with_it = (
                 ("default", name) if options.get(name) == "--enable" else (name, "default")
