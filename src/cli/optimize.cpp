@@ -11,6 +11,7 @@
 #include "cli/rewriting/predicted_stats.h"
 #include "cli/rewriting/summary.h"
 #include "cli/rewriting/training.h"
+#include "profile/exact/partial.h"
 #include "rewrite/refusals.h"
 #include "support/inputs.h"
 #include "support/text.h"
@@ -55,12 +56,13 @@ void note_uncounted(const cfg::Program& program, const profile::BinaryCounts& co
   // Every binary has a few stubs that are too small to patch.
   constexpr uint64_t kLargestStub = 16;
   if (counts.evidence != profile::Evidence::Exact) return;
+  const auto is_partial = profile::find_partial(program, counts);
   std::vector<cfg::FunctionId> ids;
   for (const cfg::FunctionId id : program.functions().ids()) {
     const cfg::Function& function = program[id];
     const bool is_stub =
         function.kind == cfg::FunctionKind::PltStub || function.size <= kLargestStub;
-    if (!is_stub && profile::is_partial(counts, function.range())) ids.push_back(id);
+    if (!is_stub && is_partial[id]) ids.push_back(id);
   }
   if (ids.empty()) return;
   std::ranges::stable_sort(ids, std::greater(),

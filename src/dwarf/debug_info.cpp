@@ -107,7 +107,7 @@ struct DebugInfo::Data {
   }
 
   void add_unit(const Unit& unit) {
-    if (unit.root().tag != DW_TAG_compile_unit && unit.root().tag != DW_TAG_skeleton_unit) return;
+    if (!unit.describes_code()) return;
     const UnitId id = units.add(&unit);
     std::vector<AddressRange> ranges;
     unit.read_ranges(unit.root(), ranges);

@@ -134,6 +134,10 @@ EntryReference Unit::follow(Value value) const {
   }
 }
 
+bool Unit::describes_code() const {
+  return root_.tag == DW_TAG_compile_unit || root_.tag == DW_TAG_skeleton_unit;
+}
+
 void Unit::read_ranges(const Entry& entry, std::vector<AddressRange>& ranges) const {
   if (const Value list = entry[Field::Ranges]) {
     return read_range_list(*this, list,

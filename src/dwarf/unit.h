@@ -41,6 +41,8 @@ class Unit {
   support::Bytes bytes() const { return bytes_; }
   Encoding encoding() const { return encoding_; }
   const Entry& root() const { return root_; }
+  // As opposed to types, or entries that other units share.
+  bool describes_code() const;
   uint64_t root_offset() const { return root_offset_; }
   // What pairs a skeleton with its split unit.
   uint64_t split_id() const { return split_id_; }

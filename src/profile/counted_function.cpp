@@ -79,7 +79,9 @@ class Counter {
     for (const FirstRun& run : within(counts_.first_runs, &FirstRun::address, code)) {
       if (function.first_run == 0 || run.time < function.first_run) function.first_run = run.time;
     }
-    function.is_partial |= is_partial(counts_, code);
+    const auto after =
+        std::ranges::lower_bound(counts_.partial, code.end, {}, &support::AddressRange::begin);
+    function.is_partial |= after != counts_.partial.begin() && after[-1].overlaps(code);
   }
 
   const cfg::Program& program_;
@@ -89,12 +91,6 @@ class Counter {
 };
 
 }  // namespace
-
-bool is_partial(const BinaryCounts& counts, support::AddressRange code) {
-  const auto after =
-      std::ranges::lower_bound(counts.partial, code.end, {}, &support::AddressRange::begin);
-  return after != counts.partial.begin() && after[-1].overlaps(code);
-}
 
 std::vector<CountedFunction> count_functions(const cfg::Program& program,
                                              const BinaryCounts& counts) {

@@ -41,9 +41,6 @@ inline double executed_instructions(const CountedFunction& function) {
   return sum;
 }
 
-// Whether any of `code` could run without being counted.
-bool is_partial(const BinaryCounts& counts, support::AddressRange code);
-
 // The functions that have counts, in address order. Fragments are counted with their parents.
 std::vector<CountedFunction> count_functions(const cfg::Program& program,
                                              const BinaryCounts& counts);

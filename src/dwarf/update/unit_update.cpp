@@ -139,13 +139,9 @@ const Unit* find_entries(const Unit& unit, SplitUnits& split) {
 
 }  // namespace
 
-bool describes_code(const Unit& unit) {
-  return unit.root().tag == DW_TAG_compile_unit || unit.root().tag == DW_TAG_skeleton_unit;
-}
-
 Appendix update_unit(const Unit& unit, SplitUnits& split, const UpdateInput& input) {
   Appendix appendix;
-  if (!describes_code(unit)) return appendix;
+  if (!unit.describes_code()) return appendix;
   std::vector<AddressRange> ranges;
   unit.read_ranges(unit.root(), ranges);
   std::erase_if(ranges, [&](AddressRange range) { return range.begin < input.lowest_address; });

@@ -22,7 +22,7 @@ constexpr size_t index(Part part) { return static_cast<size_t>(part); }
 std::vector<support::AddressRange> described_code(const UnitList& list) {
   std::vector<support::AddressRange> ranges;
   for (const std::unique_ptr<Unit>& unit : list.units) {
-    if (describes_code(*unit)) unit->read_ranges(unit->root(), ranges);
+    if (unit->describes_code()) unit->read_ranges(unit->root(), ranges);
   }
   std::ranges::sort(ranges, {}, &support::AddressRange::begin);
   std::vector<support::AddressRange> joined;
